@@ -1,0 +1,3 @@
+//! PeerScope shows how NVIDIA GPUs are connected, tests the routes between them, and says what to do.
+
+pub mod model;

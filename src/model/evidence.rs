@@ -1,0 +1,178 @@
+//! Everything that is known about one machine at one time.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Address, Claim, Driver, Gpu, Host, Outcome, Pasted, Port, Route, RouteId, Step, Stress, Via};
+
+/// The most GPUs that one report holds.
+pub const MAX_GPUS: u32 = 64;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Source {
+    #[default]
+    Live,
+    Demo,
+    Pasted,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+pub enum RunKind {
+    Devices,
+    #[default]
+    Check,
+    Stress,
+    Explain,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "state", rename_all = "kebab-case")]
+pub enum Ending {
+    #[default]
+    Finished,
+    Running,
+    /// The user stopped it.
+    Stopped,
+    /// It was recovered from its journal.
+    Interrupted {
+        machine_went_down: bool,
+        step: Option<Step>,
+    },
+}
+
+/// The demo machine that the evidence came from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Demo {
+    pub name: String,
+    pub title: String,
+    pub repaired: bool,
+}
+
+/// How `nvidia-smi topo -m` says that two GPUs are joined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Closeness {
+    OneSwitch,
+    Switches,
+    HostBridge,
+    Processor,
+    AcrossProcessors,
+    Nvlink(u32),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    pub source: Source,
+    pub kind: RunKind,
+    pub demo: Option<Demo>,
+    pub app_version: String,
+    pub started: Option<Timestamp>,
+    pub seconds: Option<f64>,
+    pub ending: Ending,
+    pub host: Host,
+    pub driver: Driver,
+    pub gpus: Vec<Gpu>,
+    pub ports: Vec<Port>,
+    /// For pairs with the lower index first, where the PCI tree itself is not known.
+    pub closeness: Vec<(u32, u32, Closeness)>,
+    pub claims: Vec<Claim>,
+    pub routes: Vec<Route>,
+    /// How the test of all pairs at once ended, where it ran.
+    pub all_at_once: Option<Outcome>,
+    pub stress: Option<Stress>,
+    pub pasted: Option<Pasted>,
+}
+
+impl Evidence {
+    pub fn gpu(&self, index: u32) -> Option<&Gpu> {
+        self.gpus.iter().find(|gpu| gpu.index == index)
+    }
+
+    pub fn gpu_at(&self, address: Address) -> Option<&Gpu> {
+        self.gpus.iter().find(|gpu| gpu.address == Some(address))
+    }
+
+    pub fn indices(&self) -> Vec<u32> {
+        self.gpus.iter().map(|gpu| gpu.index).collect()
+    }
+
+    pub fn port(&self, address: Address) -> Option<&Port> {
+        self.ports.iter().find(|port| port.address == address)
+    }
+
+    pub fn route(&self, id: RouteId) -> Option<&Route> {
+        self.routes.iter().find(|route| route.id == id)
+    }
+
+    /// The route with this id, added if it is new.
+    pub fn route_mut(&mut self, id: RouteId) -> &mut Route {
+        let position = self.routes.iter().position(|route| route.id == id).unwrap_or_else(|| {
+            self.routes.push(Route::new(id));
+            self.routes.len() - 1
+        });
+        &mut self.routes[position]
+    }
+
+    pub fn routes_via(&self, via: Via) -> impl Iterator<Item = &Route> {
+        self.routes.iter().filter(move |route| route.id.via == via)
+    }
+
+    pub fn gbps(&self, id: RouteId) -> Option<f64> {
+        self.route(id)?.gbps()
+    }
+
+    /// Whether the driver offers `from` a direct route to `to`, where that is known.
+    pub fn offered(&self, from: u32, to: u32) -> Option<bool> {
+        self.claims.iter().find(|claim| claim.from == from && claim.to == to).map(|claim| claim.offered)
+    }
+
+    /// The words that mark evidence which is not a live measurement of a real machine.
+    pub fn label(&self) -> Option<String> {
+        match (self.source, &self.demo) {
+            (Source::Live, _) => None,
+            (Source::Pasted, _) => Some("From pasted text".to_owned()),
+            (Source::Demo, Some(demo)) if demo.repaired => Some(format!("Simulated: {}, after the fix", demo.title)),
+            (Source::Demo, Some(demo)) => Some(format!("Simulated: {}", demo.title)),
+            (Source::Demo, None) => Some("Simulated".to_owned()),
+        }
+    }
+}
+
+/// Every unordered pair of `items`, in order.
+pub fn pairs(items: &[u32]) -> Vec<(u32, u32)> {
+    items.iter().enumerate().flat_map(|(i, &a)| items[i + 1..].iter().map(move |&b| (a, b))).collect()
+}
+
+/// Splits pairs into groups that are joined by shared GPUs.
+pub fn connected(pairs: impl IntoIterator<Item = (u32, u32)>) -> Vec<Group> {
+    let mut groups: Vec<Group> = Vec::new();
+    for (a, b) in super::words::sorted(pairs.into_iter().map(|(a, b)| (a.min(b), a.max(b)))) {
+        let mut joined = Group { gpus: vec![a, b], pairs: vec![(a, b)] };
+        for group in groups.extract_if(.., |group| group.gpus.contains(&a) || group.gpus.contains(&b)) {
+            joined.gpus.extend(group.gpus);
+            joined.pairs.extend(group.pairs);
+        }
+        joined.gpus = super::words::sorted(joined.gpus);
+        groups.push(joined);
+    }
+    for group in &mut groups {
+        group.pairs.sort_unstable();
+    }
+    groups.sort_by_key(|group| group.pairs[0]);
+    groups
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Group {
+    pub gpus: Vec<u32>,
+    /// Never empty; the lower index first.
+    pub pairs: Vec<(u32, u32)>,
+}
+
+impl Group {
+    pub fn holds(&self, route: RouteId) -> bool {
+        route.pair().is_some_and(|(a, b)| self.pairs.contains(&(a.min(b), a.max(b))))
+    }
+}

@@ -1,0 +1,161 @@
+//! What the PCI bus, NVML and CUDA know about one GPU. Any of the three may not know it.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Address, Counter, Layer, Link};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Gpu {
+    /// The number that PeerScope shows. It is nvidia-smi's wherever NVML knows every GPU.
+    pub index: u32,
+    pub name: String,
+    pub address: Option<Address>,
+    pub uuid: Option<String>,
+    pub serial: Option<String>,
+
+    pub on_bus: bool,
+    pub nvml_index: Option<u32>,
+    pub cuda_index: Option<u32>,
+    /// How opening this GPU from a process of its own went.
+    pub open: Layer,
+    /// The driver no longer answers for this GPU.
+    pub lost: bool,
+    pub kernel_driver: Option<String>,
+    pub iommu: Iommu,
+
+    pub memory_bytes: Option<u64>,
+    /// Zero when the firmware left BAR1 without an address.
+    pub bar1_bytes: Option<u64>,
+    pub compute_capability: Option<(u32, u32)>,
+    pub compute_mode: Option<ComputeMode>,
+    pub mig: Option<bool>,
+    pub display: Option<bool>,
+    pub watchdog: Option<bool>,
+    pub driver_model: Option<String>,
+    pub busy_percent: Option<u32>,
+    pub temperature_c: Option<u32>,
+    pub slowdown_c: Option<u32>,
+    pub power_limit_w: Option<f64>,
+    pub throttle: Throttle,
+
+    /// The best that the card itself can do.
+    pub card_link: Option<Link>,
+    /// The best that card and slot can do together.
+    pub max_link: Option<Link>,
+    pub idle_link: Option<Link>,
+    pub loaded_link: Option<Link>,
+    pub nvlinks: Vec<NvLink>,
+
+    pub replays: Option<Counter>,
+    pub nvlink_errors: Option<Counter>,
+    pub ecc_corrected: Option<Counter>,
+    pub ecc_uncorrected: Option<Counter>,
+
+    /// Further facts that are shown but never judged, as label and value.
+    pub details: Vec<(String, String)>,
+}
+
+impl Gpu {
+    /// Whether tests can run on it.
+    pub fn usable(&self) -> bool {
+        self.cuda_index.is_some() && self.open == Layer::Ready
+    }
+
+    /// The name without the maker's prefixes.
+    pub fn short_name(&self) -> &str {
+        match self.name.trim_start_matches("NVIDIA ").trim_start_matches("GeForce ") {
+            "" | "..." => "Unknown model",
+            name => name,
+        }
+    }
+
+    pub fn active_nvlinks(&self) -> impl Iterator<Item = &NvLink> {
+        self.nvlinks.iter().filter(|link| link.active)
+    }
+
+    /// Fills what this view lacks from another view of the same GPU.
+    pub fn absorb(&mut self, other: Gpu) {
+        macro_rules! fill {
+            ($($field:ident)*) => { $(self.$field = self.$field.take().or(other.$field);)* };
+        }
+        fill!(address uuid serial nvml_index cuda_index kernel_driver memory_bytes bar1_bytes compute_capability);
+        fill!(compute_mode mig display watchdog driver_model busy_percent temperature_c slowdown_c power_limit_w);
+        fill!(card_link max_link idle_link loaded_link replays nvlink_errors ecc_corrected ecc_uncorrected);
+        if self.name.is_empty() || (self.name.contains("...") && !other.name.is_empty()) {
+            self.name = other.name;
+        }
+        if self.iommu == Iommu::Unknown {
+            self.iommu = other.iommu;
+        }
+        if self.nvlinks.is_empty() {
+            self.nvlinks = other.nvlinks;
+        }
+        self.on_bus |= other.on_bus;
+        self.lost |= other.lost;
+        self.throttle = self.throttle.union(other.throttle);
+        for detail in other.details {
+            if !self.details.iter().any(|(label, _)| *label == detail.0) {
+                self.details.push(detail);
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+pub enum Iommu {
+    #[default]
+    Unknown,
+    Off,
+    #[strum(to_string = "Pass-through")]
+    Passthrough,
+    Translating,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+pub enum ComputeMode {
+    Shared,
+    Exclusive,
+    Prohibited,
+}
+
+/// Why a GPU holds its clocks down.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Throttle {
+    /// Normal under full load.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub power_limit: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub heat: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub power_brake: bool,
+}
+
+impl Throttle {
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            power_limit: self.power_limit || other.power_limit,
+            heat: self.heat || other.heat,
+            power_brake: self.power_brake || other.power_brake,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NvLink {
+    pub active: bool,
+    /// The rate of this link in one direction, where its generation is known.
+    pub gbps: Option<f64>,
+    pub remote: NvRemote,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum NvRemote {
+    Unknown,
+    Switch,
+    Gpu(Address),
+}

@@ -1,0 +1,166 @@
+//! The computer around the GPUs: its system, its driver and its logs.
+
+use serde::{Deserialize, Serialize};
+
+use super::Address;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+pub enum Os {
+    #[default]
+    Unknown,
+    Linux,
+    Windows,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Host {
+    pub os: Os,
+    pub os_version: Option<String>,
+    pub name: Option<String>,
+    pub cpu: Option<String>,
+    pub board: Option<String>,
+    pub bios: Option<String>,
+    pub virtual_machine: Option<bool>,
+    pub container: Option<bool>,
+    /// The kernel options that bear on PCIe and the IOMMU.
+    pub kernel_options: Option<String>,
+    pub cuda_visible_devices: Option<String>,
+    /// The driver's device files that this user may not open.
+    pub denied_devices: Vec<String>,
+    pub uvm_available: Option<bool>,
+    pub tdr: Option<Tdr>,
+    /// ACS redirection was seen on a port whose address is not known.
+    pub unplaced_acs: bool,
+    /// `None` where the system's log could not be read, which is not the same as an empty log.
+    pub log: Option<Vec<LogEvent>>,
+}
+
+impl Host {
+    pub fn events(&self) -> &[LogEvent] {
+        self.log.as_deref().unwrap_or_default()
+    }
+
+    pub fn is_virtual(&self) -> bool {
+        self.virtual_machine == Some(true)
+    }
+}
+
+/// The settings of Windows' display watchdog.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tdr {
+    pub level: u32,
+    pub delay_seconds: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Driver {
+    pub version: Option<String>,
+    pub kernel_module: Option<String>,
+    /// The newest CUDA that the driver supports, as 1000 × major + 10 × minor.
+    pub cuda_version: Option<u32>,
+    pub bus: Layer,
+    pub nvml: Layer,
+    pub cuda: Layer,
+}
+
+/// How asking one layer of the system went. Only a `Ready` layer's list of GPUs is complete.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "state", rename_all = "kebab-case")]
+pub enum Layer {
+    #[default]
+    Unknown,
+    Ready,
+    /// Its library is not installed, or its kernel module is not loaded.
+    Missing,
+    Failed(Fault),
+    Hung,
+}
+
+impl Layer {
+    pub fn code(&self) -> Option<u32> {
+        match self {
+            Self::Failed(fault) => fault.code,
+            _ => None,
+        }
+    }
+}
+
+/// What a driver call said when it failed, or how a worker died.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fault {
+    pub code: Option<u32>,
+    pub message: String,
+}
+
+impl Fault {
+    pub const OUT_OF_MEMORY: u32 = 2;
+    pub const NVML_NO_PERMISSION: u32 = 4;
+    pub const NVML_MISMATCH: u32 = 18;
+    pub const STUB_LIBRARY: u32 = 34;
+    pub const DRIVER_BEHIND_RUNTIME: u32 = 35;
+    pub const UNAVAILABLE: u32 = 46;
+    pub const NO_DEVICE: u32 = 100;
+    pub const INVALID_DEVICE: u32 = 101;
+    pub const MAP_FAILED: u32 = 205;
+    pub const PTX_TOO_NEW: u32 = 222;
+    pub const LAUNCH_TIMEOUT: u32 = 702;
+    pub const SYSTEM_NOT_READY: u32 = 802;
+    pub const DRIVER_MISMATCH: u32 = 803;
+    pub const COMPAT_UNSUPPORTED: u32 = 804;
+    pub const UNKNOWN: u32 = 999;
+
+    pub fn new(code: u32, message: impl Into<String>) -> Self {
+        Self { code: Some(code), message: message.into() }
+    }
+
+    pub fn other(message: impl Into<String>) -> Self {
+        Self { code: None, message: message.into() }
+    }
+}
+
+impl std::fmt::Display for Fault {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.code {
+            Some(code) => write!(f, "{} (error {code})", self.message),
+            None => f.write_str(&self.message),
+        }
+    }
+}
+
+impl std::error::Error for Fault {}
+
+/// All the log lines of one kind about one device.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LogEvent {
+    pub kind: LogKind,
+    pub address: Option<Address>,
+    /// The line itself shows that the device is an NVIDIA GPU.
+    pub nvidia: bool,
+    pub count: u64,
+    /// How many of them were logged while the run went on.
+    pub during_run: u64,
+    /// The first such line, without its time stamp and host name.
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum LogKind {
+    Xid(u32),
+    FellOffBus,
+    InitFailed,
+    VersionMismatch,
+    BarUnassigned,
+    IommuFault,
+    PcieCorrected,
+    PcieUncorrected,
+    /// Windows reset the display driver.
+    DisplayReset,
+    /// An error event of Windows' NVIDIA driver. Its id is not known to be an Xid.
+    DriverEvent(u32),
+    /// Windows started without having been shut down.
+    UncleanStart,
+}

@@ -1,0 +1,29 @@
+//! The facts that a run, a demo, pasted text or a recovered journal yields.
+//!
+//! These types are the saved report's format: add fields with defaults, and never rename one.
+//! Nothing here touches IO or a clock.
+
+mod evidence;
+mod finding;
+mod gpu;
+mod host;
+mod pasted;
+mod pci;
+pub mod picture;
+mod record;
+mod route;
+mod step;
+mod stress;
+pub mod topology;
+pub mod words;
+
+pub use evidence::*;
+pub use finding::*;
+pub use gpu::*;
+pub use host::*;
+pub use pasted::*;
+pub use pci::*;
+pub use record::*;
+pub use route::*;
+pub use step::*;
+pub use stress::*;

@@ -1,0 +1,55 @@
+//! The changes that a run makes to its evidence. A journal is a list of them.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Evidence, Halt, Layer, Observation, Outcome, RouteId, Sample, Step, Work};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Record {
+    /// Replaces all that came before.
+    Snapshot(Box<Evidence>),
+    Starting(Step),
+    /// The step in hand is over, well or badly.
+    Done,
+    Opened(u32, Layer),
+    Observed(RouteId, Observation),
+    Concluded(RouteId, Outcome),
+    AllAtOnce(Outcome),
+    Sampled(Sample),
+    Worked(u32, Work),
+    Halted(Halt),
+}
+
+impl Evidence {
+    /// Live runs and recovery both build their evidence through this one function.
+    pub fn apply(&mut self, record: Record) {
+        match (record, &mut self.stress) {
+            (Record::Snapshot(evidence), _) => *self = *evidence,
+            (Record::Opened(index, state), _) => {
+                if let Some(gpu) = self.gpus.iter_mut().find(|gpu| gpu.index == index) {
+                    gpu.open = state;
+                }
+            }
+            (Record::Observed(id, observation), _) => self.route_mut(id).observe(observation),
+            (Record::Concluded(id, outcome), _) => {
+                let route = self.route_mut(id);
+                if outcome.is_failure() || !route.outcome.is_failure() {
+                    route.outcome = outcome;
+                }
+            }
+            (Record::AllAtOnce(outcome), _) => self.all_at_once = Some(outcome),
+            (Record::Starting(Step::Stress(stage)), Some(stress)) if stress.stages.last() != Some(&stage) => {
+                stress.stages.push(stage);
+            }
+            (Record::Sampled(sample), Some(stress)) => stress.add(sample),
+            (Record::Worked(gpu, work), Some(stress)) => {
+                if let Some(tally) = stress.tallies.iter_mut().find(|tally| tally.gpu == gpu) {
+                    tally.work.add(&work);
+                }
+            }
+            (Record::Halted(halt), Some(stress)) => stress.halt = Some(halt),
+            (Record::Starting(_) | Record::Done | Record::Sampled(_) | Record::Worked(..) | Record::Halted(_), _) => {}
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! The record of a stress test: its stages, its tallies and a bounded trace of readings.
+
+use std::collections::VecDeque;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Fault, Throttle, words};
+
+/// The trace is halved whenever it holds more readings than this, however long the run.
+const TRACE_READINGS: usize = 12_000;
+/// How much of the end of a run is kept at full detail.
+const TAIL_SECONDS: f64 = 20.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Load {
+    Steady,
+    Ramp,
+    Pulse { hertz: f64 },
+    Memory,
+    Traffic,
+}
+
+impl fmt::Display for Load {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Steady => f.write_str("steady load"),
+            Self::Ramp => f.write_str("rising load"),
+            Self::Pulse { hertz } => write!(f, "pulses at {hertz} Hz"),
+            Self::Memory => f.write_str("the memory test"),
+            Self::Traffic => f.write_str("transfers under load"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stage {
+    pub load: Load,
+    pub gpus: Vec<u32>,
+    /// When it starts, in seconds from the start of the test.
+    pub starts: f64,
+    pub seconds: f64,
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} on {}", self.load, words::gpus(&self.gpus))
+    }
+}
+
+/// One GPU at one moment.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reading {
+    pub watts: Option<f32>,
+    pub celsius: Option<f32>,
+    pub mhz: Option<f32>,
+    pub throttle: Throttle,
+    pub tflops: f32,
+    /// All errors so far.
+    pub errors: u64,
+}
+
+/// Every GPU at one moment, in the order of [`Stress::tallies`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sample {
+    pub seconds: f64,
+    pub gpus: Vec<Reading>,
+}
+
+impl Sample {
+    pub fn total_watts(&self) -> Option<f32> {
+        self.gpus.iter().filter_map(|reading| reading.watts).reduce(|a, b| a + b)
+    }
+}
+
+/// Work that one GPU did and how much of it was wrong.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Work {
+    pub products: u64,
+    pub teraflop: f64,
+    pub busy_seconds: f64,
+    pub compute_errors: u64,
+    pub memory_bytes: u64,
+    pub memory_errors: u64,
+    pub traffic_bytes: u64,
+    pub traffic_errors: u64,
+}
+
+impl Work {
+    pub fn add(&mut self, more: &Work) {
+        self.products += more.products;
+        self.teraflop += more.teraflop;
+        self.busy_seconds += more.busy_seconds;
+        self.compute_errors += more.compute_errors;
+        self.memory_bytes += more.memory_bytes;
+        self.memory_errors += more.memory_errors;
+        self.traffic_bytes += more.traffic_bytes;
+        self.traffic_errors += more.traffic_errors;
+    }
+
+    pub fn errors(&self) -> u64 {
+        self.compute_errors.saturating_add(self.memory_errors).saturating_add(self.traffic_errors)
+    }
+
+    /// The rate while it was working.
+    pub fn tflops(&self) -> Option<f64> {
+        (self.busy_seconds > 0.0).then(|| self.teraflop / self.busy_seconds)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tally {
+    pub gpu: u32,
+    pub work: Work,
+    pub peak_watts: Option<f32>,
+    pub peak_celsius: Option<f32>,
+    pub heat_seconds: f64,
+    pub brake_seconds: f64,
+}
+
+/// Why a stress test ended before its time.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Halt {
+    TooHot { gpu: u32, celsius: f32 },
+    Hang,
+    Error(Fault),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Stress {
+    pub planned_seconds: f64,
+    /// The stages that were started.
+    pub stages: Vec<Stage>,
+    pub tallies: Vec<Tally>,
+    pub halt: Option<Halt>,
+    /// The whole run. Once thinned, it holds the lowest and the highest power of each interval.
+    pub trace: Vec<Sample>,
+    /// The length of those intervals; zero while every sample is kept.
+    pub trace_interval: f64,
+    pub tail: VecDeque<Sample>,
+}
+
+impl Stress {
+    pub fn seconds(&self) -> f64 {
+        self.tail.back().map_or(0.0, |sample| sample.seconds)
+    }
+
+    pub fn add(&mut self, sample: Sample) {
+        let elapsed = sample.seconds - self.seconds();
+        for (tally, reading) in self.tallies.iter_mut().zip(&sample.gpus) {
+            tally.peak_watts = greater(tally.peak_watts, reading.watts);
+            tally.peak_celsius = greater(tally.peak_celsius, reading.celsius);
+            tally.heat_seconds += if reading.throttle.heat { elapsed } else { 0.0 };
+            tally.brake_seconds += if reading.throttle.power_brake { elapsed } else { 0.0 };
+        }
+        while self.tail.front().is_some_and(|oldest| oldest.seconds < sample.seconds - TAIL_SECONDS) {
+            self.tail.pop_front();
+        }
+        self.tail.push_back(sample.clone());
+        self.trace.push(sample);
+        if self.trace.len() * self.tallies.len() > TRACE_READINGS {
+            self.thin();
+        }
+    }
+
+    /// Keeps each interval's extremes, so that pulses and peaks stay visible.
+    fn thin(&mut self) {
+        let intervals = (self.trace.len() / 4).max(1);
+        let interval = self.seconds() / intervals as f64;
+        let watts = |sample: &&Sample| sample.total_watts().unwrap_or(0.0);
+        let mut kept = Vec::new();
+        for group in self.trace.chunk_by(|a, b| (a.seconds / interval) as u64 == (b.seconds / interval) as u64) {
+            let low = group.iter().min_by(|a, b| watts(a).total_cmp(&watts(b)));
+            let high = group.iter().max_by(|a, b| watts(a).total_cmp(&watts(b)));
+            let mut extremes: Vec<Sample> = low.into_iter().chain(high).cloned().collect();
+            extremes.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+            extremes.dedup();
+            kept.extend(extremes);
+        }
+        self.trace = kept;
+        self.trace_interval = interval;
+    }
+}
+
+fn greater(a: Option<f32>, b: Option<f32>) -> Option<f32> {
+    a.into_iter().chain(b).reduce(f32::max)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_day_on_sixteen_gpus_stays_small_and_keeps_its_peak() {
+        let mut stress = Stress { tallies: vec![Tally::default(); 16], ..Stress::default() };
+        for second in 0..86_400 {
+            let watts = if second == 1234 { 999.5 } else { 300.25 + (second % 7) as f32 };
+            let reading = Reading { watts: Some(watts), celsius: Some(70.0), mhz: Some(1900.0), ..Reading::default() };
+            stress.add(Sample { seconds: f64::from(second), gpus: vec![reading; 16] });
+        }
+        assert!(serde_json::to_vec_pretty(&stress).unwrap().len() < 5_000_000);
+        assert!(stress.trace.iter().any(|sample| sample.gpus[0].watts == Some(999.5)));
+        assert!(stress.trace[0].seconds < 600.0);
+        assert_eq!(stress.tail.len(), 21);
+    }
+}

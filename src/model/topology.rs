@@ -1,0 +1,172 @@
+//! Questions about how the GPUs are joined, and what speed that should give.
+
+use super::{Address, Closeness, End, Evidence, Gpu, Link, NvRemote, Port, RouteId, Via};
+
+/// Deeper than any real tree; it ends the walk in a damaged report whose parents form a loop.
+const MAX_DEPTH: usize = 16;
+
+/// One PCIe link on the way from a GPU up to the processor.
+#[derive(Clone, Copy, Debug)]
+pub struct Hop<'a> {
+    /// The GPU itself, or the upstream port of a switch.
+    pub below: Option<&'a Port>,
+    /// A switch's downstream port, or a root port.
+    pub above: Option<&'a Port>,
+    /// The best that both ends can do.
+    pub ceiling: Option<Link>,
+    pub loaded: Option<Link>,
+}
+
+impl Hop<'_> {
+    /// The link as it runs when it matters.
+    pub fn link(&self) -> Option<Link> {
+        self.loaded.or(self.ceiling)
+    }
+}
+
+/// The ports above `address`, nearest first.
+pub fn ancestors(evidence: &Evidence, address: Address) -> Vec<&Port> {
+    let parent = |port: &Port| evidence.port(port.parent?);
+    std::iter::successors(evidence.port(address).and_then(parent), |port| parent(port)).take(MAX_DEPTH).collect()
+}
+
+/// Whether the way from this GPU to its processor is known and real. Virtual machines invent theirs.
+pub fn is_placed(evidence: &Evidence, gpu: &Gpu) -> bool {
+    !evidence.host.is_virtual() && gpu.address.and_then(|at| evidence.port(at)).is_some_and(|port| port.placed)
+}
+
+/// The GPU's own link first, then the uplink of each switch above it.
+///
+/// A port's type needs root to read, so it is told by position: a switch is two bridges in a row.
+pub fn hops<'a>(evidence: &'a Evidence, gpu: &Gpu) -> Vec<Hop<'a>> {
+    let own = gpu.address.and_then(|address| evidence.port(address));
+    let above =
+        own.filter(|_| is_placed(evidence, gpu)).map(|port| ancestors(evidence, port.address)).unwrap_or_default();
+    let hop = |below: Option<&'a Port>, above: Option<&'a Port>| Hop {
+        below,
+        above,
+        ceiling: below.and_then(|port| port.max_link).zip(above.and_then(|port| port.max_link)).map(|(a, b)| a.meet(b)),
+        loaded: below.and_then(|port| port.loaded_link),
+    };
+    let mut first = hop(own, above.first().copied());
+    first.ceiling = first.ceiling.or(gpu.max_link);
+    first.loaded = gpu.loaded_link.or(first.loaded);
+    let uplinks = above.get(1..).unwrap_or_default().chunks(2).map(|two| hop(Some(two[0]), two.get(1).copied()));
+    std::iter::once(first).chain(uplinks).collect()
+}
+
+/// The upstream ports of the switches above a GPU, nearest first.
+pub fn switches<'a>(evidence: &'a Evidence, gpu: &Gpu) -> Vec<&'a Port> {
+    hops(evidence, gpu).iter().skip(1).filter_map(|hop| hop.below).collect()
+}
+
+pub fn numa_node(evidence: &Evidence, gpu: &Gpu) -> Option<u32> {
+    evidence.port(gpu.address?)?.numa_node
+}
+
+/// The PCIe path between two GPUs.
+#[derive(Clone, Debug)]
+pub struct Path<'a> {
+    pub hops: Vec<Hop<'a>>,
+    /// The upstream port of the switch at which traffic turns round, short of the processor.
+    pub turns_at: Option<Address>,
+    pub crosses_processors: bool,
+}
+
+impl<'a> Path<'a> {
+    /// The ports at which ACS could redirect this path's traffic.
+    pub fn downstream_ports(&self) -> impl Iterator<Item = &'a Port> {
+        self.hops.iter().filter_map(|hop| hop.above)
+    }
+
+    /// A switch that the traffic passes.
+    pub fn switch(&self, evidence: &Evidence) -> Option<Address> {
+        let passed = self.hops.iter().filter_map(|hop| hop.below).map(|port| port.address);
+        self.turns_at.or(passed.into_iter().find(|&address| evidence.gpu_at(address).is_none()))
+    }
+}
+
+pub fn path(evidence: &Evidence, a: u32, b: u32) -> Option<Path<'_>> {
+    let (a, b) = (evidence.gpu(a)?, evidence.gpu(b)?);
+    if !is_placed(evidence, a) || !is_placed(evidence, b) {
+        return None;
+    }
+    let (mut up, mut down) = (hops(evidence, a), hops(evidence, b));
+    let top = |hops: &[Hop<'_>]| hops.last().and_then(|hop| hop.below).map(|port| port.address);
+    let mut turns_at = None;
+    while up.len() > 1 && down.len() > 1 && top(&up) == top(&down) {
+        turns_at = top(&up);
+        up.pop();
+        down.pop();
+    }
+    up.extend(down);
+    Some(Path { hops: up, turns_at, crosses_processors: numa_node(evidence, a) != numa_node(evidence, b) })
+}
+
+pub fn closeness(evidence: &Evidence, a: u32, b: u32) -> Option<Closeness> {
+    evidence.closeness.iter().find(|entry| (entry.0, entry.1) == (a.min(b), a.max(b))).map(|entry| entry.2)
+}
+
+/// The NVLinks that join two GPUs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bond {
+    pub links: u32,
+    pub switched: bool,
+    pub gbps: Option<f64>,
+}
+
+pub fn nvlink(evidence: &Evidence, a: u32, b: u32) -> Option<Bond> {
+    if let Some(Closeness::Nvlink(links)) = closeness(evidence, a, b) {
+        // No GPU has more than 18 links, so more than that among its partners must be shared through a switch.
+        let bonded = evidence.closeness.iter().filter(|entry| entry.0 == a || entry.1 == a);
+        let total: u64 =
+            bonded.map(|entry| if let Closeness::Nvlink(count) = entry.2 { count.into() } else { 0 }).sum();
+        return Some(Bond { links, switched: total > 18, gbps: None });
+    }
+    let (a, b) = (evidence.gpu(a)?, evidence.gpu(b)?);
+    let bond = |gpu: &Gpu, remote: NvRemote| {
+        let links = || gpu.active_nvlinks().filter(move |link| link.remote == remote);
+        let count = links().count() as u32;
+        (count > 0).then(|| Bond {
+            links: count,
+            switched: remote == NvRemote::Switch,
+            gbps: links().map(|link| link.gbps).sum(),
+        })
+    };
+    let through_switch = bond(a, NvRemote::Switch).zip(bond(b, NvRemote::Switch));
+    let through_switch = through_switch.map(|(a, b)| if a.links <= b.links { a } else { b });
+    b.address.and_then(|address| bond(a, NvRemote::Gpu(address))).or(through_switch)
+}
+
+/// The speed that a healthy copy engine reaches on a route, one way.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Expectation {
+    pub low_gbps: f64,
+    pub high_gbps: f64,
+    /// The rate of the slowest link on the route.
+    pub wire_gbps: f64,
+    pub link: String,
+}
+
+/// `None` where a link on the route is unknown, or the route passes something that has no rate of its own:
+/// main memory as a relay, or the connection between two processors.
+pub fn expectation(evidence: &Evidence, route: RouteId) -> Option<Expectation> {
+    let hops = match (route.via, route.from, route.to) {
+        (Via::Link, End::Gpu(gpu), _) | (Via::Link, _, End::Gpu(gpu)) => {
+            hops(evidence, evidence.gpu(gpu).filter(|gpu| is_placed(evidence, gpu))?)
+        }
+        (Via::Direct, End::Gpu(a), End::Gpu(b)) => {
+            if let Some(bond) = nvlink(evidence, a, b) {
+                let wire_gbps = bond.gbps?;
+                let link = format!("NVLink ×{}", bond.links);
+                return Some(Expectation { low_gbps: wire_gbps * 0.7, high_gbps: wire_gbps * 0.98, wire_gbps, link });
+            }
+            path(evidence, a, b).filter(|path| !path.crosses_processors)?.hops
+        }
+        _ => return None,
+    };
+    let links: Option<Vec<Link>> = hops.iter().map(Hop::link).collect();
+    let slowest = links?.into_iter().min_by(|a, b| a.gbps().total_cmp(&b.gbps()))?;
+    let wire_gbps = slowest.gbps();
+    Some(Expectation { low_gbps: wire_gbps * 0.6, high_gbps: wire_gbps * 0.92, wire_gbps, link: slowest.to_string() })
+}
