@@ -1,0 +1,64 @@
+//! Picking values out of a line.
+
+use std::str::FromStr;
+
+use crate::model::Address;
+
+/// The longest quoted line, in bytes.
+const MAX_QUOTE: usize = 240;
+
+pub fn after<'a>(text: &'a str, mark: &str) -> Option<&'a str> {
+    // `contains` is several times faster than `split_once`, and most lines do not match.
+    text.contains(mark).then(|| text.split_once(mark))?.map(|(_, rest)| rest)
+}
+
+pub fn between<'a>(text: &'a str, open: &str, close: char) -> Option<&'a str> {
+    after(text, open)?.split_once(close).map(|(inside, _)| inside)
+}
+
+pub fn has_any(text: &str, marks: &[&str]) -> bool {
+    marks.iter().any(|mark| text.contains(mark))
+}
+
+fn leading(text: &str, belongs: impl Fn(char) -> bool) -> &str {
+    let text = text.trim_start();
+    &text[..text.find(|c| !belongs(c)).unwrap_or(text.len())]
+}
+
+/// The whole number that `text` starts with.
+pub fn integer<T: FromStr>(text: &str) -> Option<T> {
+    leading(text, |c| c.is_ascii_digit()).parse().ok()
+}
+
+/// The driver version that `text` starts with, such as `525.105.17`.
+pub fn version(text: &str) -> Option<&str> {
+    let version = leading(text, |c| c.is_ascii_digit() || c == '.').trim_end_matches('.');
+    let (major, minor) = version.split_once('.')?;
+    ((3..=4).contains(&major.len()) && (2..=10).contains(&minor.len())).then_some(version)
+}
+
+/// The PCI address that `text` starts with. Domain and function may be missing.
+pub fn address(text: &str) -> Option<Address> {
+    let word = leading(text, |c| c.is_ascii_hexdigit() || c == ':' || c == '.').trim_end_matches([':', '.']);
+    let (_, slot) = word.rsplit_once(':')?;
+    matches!(slot.len(), 2 | 4).then(|| word.parse().ok())?
+}
+
+/// The first address that is written in full, as `domain:bus:device.function`.
+pub fn full_address(text: &str) -> Option<(Address, usize)> {
+    let bytes = text.as_bytes();
+    text.match_indices('.').find_map(|(dot, _)| {
+        let colon = dot.checked_sub(6).filter(|&colon| bytes[colon] == b':' && bytes[dot - 3] == b':')?;
+        let domain = bytes[..colon].iter().rev().take(8).take_while(|byte| byte.is_ascii_hexdigit()).count();
+        let start = colon - domain;
+        Some((text.get(start..dot + 2)?.parse().ok()?, start))
+    })
+}
+
+/// `text`, cut to a length that suits a report.
+pub fn quote(text: &str) -> String {
+    match text.len() {
+        ..=MAX_QUOTE => text.to_owned(),
+        _ => format!("{}…", &text[..text.floor_char_boundary(MAX_QUOTE)]),
+    }
+}
