@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::model::Address;
+use crate::model::{Address, MAX_GPUS};
 
 /// The longest quoted line, in bytes.
 const MAX_QUOTE: usize = 240;
@@ -61,4 +61,32 @@ pub fn quote(text: &str) -> String {
         ..=MAX_QUOTE => text.to_owned(),
         _ => format!("{}…", &text[..text.floor_char_boundary(MAX_QUOTE)]),
     }
+}
+
+/// The GPU number that `text` starts with, if a report can hold it.
+pub fn gpu_number(text: &str) -> Option<u32> {
+    integer(text).filter(|&number| number < MAX_GPUS)
+}
+
+/// The measurement that `text` starts with: above zero, and small enough to be one.
+pub fn measure(text: &str) -> Option<f64> {
+    leading(text, |c| c.is_ascii_digit() || c == '.').parse().ok().filter(|value| (0.001..1e6).contains(value))
+}
+
+/// A whole number of MiB, in bytes.
+pub fn mebibytes(text: &str) -> Option<u64> {
+    let has_unit = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ').starts_with('M');
+    integer::<u32>(text).filter(|_| has_unit).map(|count| u64::from(count) << 20)
+}
+
+/// `12.4` as CUDA writes it, 12040.
+pub fn cuda_version(text: &str) -> Option<u32> {
+    let (major, minor) = text.split_once('.')?;
+    Some(u32::from(major.trim().parse::<u8>().ok()?) * 1000 + u32::from(integer::<u8>(minor)?) * 10)
+}
+
+/// A GPU's UUID, unless it was cut off or blanked out.
+pub fn uuid(text: &str) -> Option<String> {
+    let digits = text.trim().strip_prefix("GPU-")?;
+    (digits.len() == 36 && digits.chars().all(|c| c.is_ascii_hexdigit() || c == '-')).then(|| text.trim().to_owned())
 }

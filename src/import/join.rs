@@ -1,0 +1,175 @@
+//! Works out which GPUs of different runs are the same card, and numbers them.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::run::{Run, Tool, View};
+use crate::model::{Gpu, MAX_GPUS};
+
+/// From a run's own numbers to the report's.
+pub type Numbers = BTreeMap<u32, u32>;
+
+pub struct Joined {
+    /// Sorted by their final index.
+    pub gpus: Vec<Gpu>,
+    /// One for each run.
+    pub numbers: Vec<Numbers>,
+    /// A run, a GPU, and the other name that this run gave it.
+    pub renamed: Vec<(usize, u32, String)>,
+}
+
+pub fn join(runs: &[Run]) -> Joined {
+    let mut joined = Joined { gpus: Vec::new(), numbers: vec![Numbers::new(); runs.len()], renamed: Vec::new() };
+    // Runs with addresses go first, the fullest of them ahead, so that bare numbers find their GPUs.
+    let mut order: Vec<usize> = (0..runs.len()).collect();
+    order.sort_by_key(|&position| {
+        let run = &runs[position];
+        let placed = run.gpus.values().filter(|gpu| gpu.address.is_some()).count();
+        (placed == 0, !run.numbered && run.tool != Tool::Lspci, run.tool.view(), Reverse(placed))
+    });
+    for position in order {
+        joined.add(position, &runs[position]);
+    }
+    joined.number();
+    joined
+}
+
+impl Joined {
+    /// Until `number` has run, `numbers` and `renamed` hold positions in `gpus`.
+    fn add(&mut self, position: usize, run: &Run) {
+        let view = run.tool.view();
+        let mut taken = vec![false; MAX_GPUS as usize];
+        let mut listed = listed(run);
+        listed.sort_by_key(|(_, _, gpu)| (gpu.address.is_none(), gpu.uuid.is_none()));
+        for (key, number, gpu) in listed {
+            let free = || self.gpus.iter().enumerate().filter(|&(slot, _)| !taken[slot]);
+            let best = free().filter_map(|(slot, known)| Some((likeness(known, &gpu, view, number)?, slot))).min();
+            let slot = match best {
+                Some((_, slot)) => slot,
+                None if self.gpus.len() < MAX_GPUS as usize => {
+                    self.gpus.push(Gpu::default());
+                    self.gpus.len() - 1
+                }
+                None => continue,
+            };
+            taken[slot] = true;
+            self.numbers[position].insert(key, slot as u32);
+            if view != View::Bus && !names_agree(&self.gpus[slot], &gpu) {
+                self.renamed.push((position, slot as u32, gpu.name.clone()));
+            }
+            absorb(&mut self.gpus[slot], gpu, view);
+        }
+    }
+
+    /// nvidia-smi's number where there is one, else CUDA's, else the first free one in bus order.
+    fn number(&mut self) {
+        let mut indices: Vec<Option<u32>> = vec![None; self.gpus.len()];
+        let mut order: Vec<usize> = (0..self.gpus.len()).collect();
+        for wish in [|gpu: &Gpu| gpu.nvml_index, |gpu: &Gpu| gpu.cuda_index] {
+            for &slot in &order {
+                let wish = wish(&self.gpus[slot]).filter(|&index| !indices.contains(&Some(index)));
+                indices[slot] = indices[slot].or(wish);
+            }
+        }
+        order.sort_by_key(|&slot| self.gpus[slot].address);
+        for slot in order {
+            indices[slot] = indices[slot].or((0..MAX_GPUS).find(|&index| !indices.contains(&Some(index))));
+            self.gpus[slot].index = indices[slot].unwrap_or_default();
+        }
+        let slots = self.numbers.iter_mut().flat_map(Numbers::values_mut);
+        for slot in slots.chain(self.renamed.iter_mut().map(|(_, slot, _)| slot)) {
+            *slot = self.gpus[*slot as usize].index;
+        }
+        self.gpus.sort_by_key(|gpu| gpu.index);
+    }
+}
+
+/// A run's GPUs: the run's key, the layer's usual number, and what is known.
+fn listed(run: &Run) -> Vec<(u32, u32, Gpu)> {
+    let has_facts = run.gpus.values().any(|gpu| *gpu != Gpu::default());
+    let told = run.gpus.keys().copied().filter(|&key| key >= run.count && has_facts);
+    let entry = |key: u32| {
+        let number = run.visible.as_ref().and_then(|visible| visible.get(key as usize)).copied().unwrap_or(key);
+        let mut gpu = run.gpus.get(&key).cloned().unwrap_or_default();
+        match run.tool.view() {
+            View::Nvml if run.numbered => gpu.nvml_index = Some(number),
+            View::Cuda => gpu.cuda_index = Some(number),
+            _ => {}
+        }
+        (key, number, gpu)
+    };
+    (0..run.count).chain(told).map(entry).collect()
+}
+
+/// Why two views are taken for one card, best reason first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Likeness {
+    Address,
+    Uuid,
+    OwnNumber,
+    OtherLayersNumber,
+    /// CUDA puts the fastest card first, so with mixed cards the name says more than the number.
+    NextWithThatName,
+    NumberDespiteName,
+}
+
+fn likeness(known: &Gpu, new: &Gpu, view: View, number: u32) -> Option<Likeness> {
+    let same_address = known.address.zip(new.address).map(|(a, b)| a == b);
+    let same_uuid = known.uuid.as_ref().zip(new.uuid.as_ref()).map(|(a, b)| a == b);
+    match (same_address, same_uuid) {
+        (Some(true), _) => return Some(Likeness::Address),
+        (_, Some(true)) => return Some(Likeness::Uuid),
+        (Some(false), _) | (_, Some(false)) => return None,
+        _ => {}
+    }
+    let (own, other) = match view {
+        View::Cuda => (known.cuda_index, known.nvml_index),
+        _ => (known.nvml_index, known.cuda_index),
+    };
+    // A GPU that is known only from an error line is missing from the tools' lists.
+    let is_listed = known.on_bus || own.or(other).is_some() || (known.address.is_some() && !known.lost);
+    let agree = names_agree(known, new);
+    match own {
+        Some(own) if own == number => Some(if agree { Likeness::OwnNumber } else { Likeness::NumberDespiteName }),
+        Some(_) => None,
+        None if other == Some(number) => {
+            Some(if agree { Likeness::OtherLayersNumber } else { Likeness::NumberDespiteName })
+        }
+        None => (agree && (is_listed || known.address.is_none())).then_some(Likeness::NextWithThatName),
+    }
+}
+
+/// Whether a GPU's name, if it has one, is lspci's, which is not the driver's.
+fn named_by_lspci(gpu: &Gpu) -> bool {
+    gpu.on_bus && gpu.nvml_index.or(gpu.cuda_index).is_none()
+}
+
+fn names_agree(known: &Gpu, new: &Gpu) -> bool {
+    fn stem(name: &str) -> (&str, bool) {
+        let name = name.trim_start_matches("NVIDIA ");
+        let cut = name.split_once("...").or(name.split_once(" MIG "));
+        cut.map_or((name, name.is_empty()), |(stem, _)| (stem.trim_end(), true))
+    }
+    let ((a, a_is_cut), (b, b_is_cut)) = (stem(&known.name), stem(&new.name));
+    named_by_lspci(known) || a == b || (a_is_cut && b.starts_with(a)) || (b_is_cut && a.starts_with(b))
+}
+
+/// The driver's name for a card wins over lspci's, even where the table has cut it short.
+fn absorb(known: &mut Gpu, mut new: Gpu, view: View) {
+    if view == View::Bus && !known.name.is_empty() {
+        new.name.clear();
+    } else if named_by_lspci(known) && !new.name.is_empty() {
+        known.name.clear();
+    }
+    if new.bar1_bytes == Some(0) {
+        known.bar1_bytes = None;
+    }
+    for (kept, later) in [
+        (&mut known.replays, new.replays),
+        (&mut known.ecc_corrected, new.ecc_corrected),
+        (&mut known.ecc_uncorrected, new.ecc_uncorrected),
+    ] {
+        *kept = [*kept, later].into_iter().flatten().max_by_key(|counter| counter.total());
+    }
+    known.absorb(new);
+}

@@ -1,0 +1,206 @@
+//! NVIDIA's nvbandwidth. Rows name the GPU that does the work; between GPUs, its arrows point
+//! against the flow of data.
+
+use super::facts::Facts;
+use super::lines::Line;
+use super::matrix::{self, Cell};
+use super::run::{Check, Run, Target, Tool};
+use super::scan::{self, has_any};
+use crate::model::{DamageKind, Method, RouteId, Topic, Traffic, Via};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Shape {
+    Upload,
+    Download,
+    Peers,
+    Local,
+}
+
+#[derive(Clone, Copy)]
+struct Case {
+    shape: Shape,
+    method: Method,
+    traffic: Traffic,
+}
+
+#[derive(Default)]
+pub struct Parser {
+    /// The test that was announced: `Some(None)` for one whose figures fit no route.
+    announced: Option<Option<Case>>,
+    matrix: Option<Case>,
+}
+
+impl Parser {
+    pub fn read(&mut self, line: Line, facts: &mut Facts) -> bool {
+        let text = line.text;
+        if let Some(run) = facts.open(Tool::Nvbandwidth) {
+            if self.matrix.is_some_and(|case| matrix_line(run, case, line).is_some()) {
+                return true;
+            }
+            self.matrix = None;
+        } else {
+            *self = Self::default();
+        }
+        if text.starts_with("nvbandwidth Version") {
+            *self = Self::default();
+            facts.start(Tool::Nvbandwidth, line);
+        } else if let Some(name) = text.strip_prefix("Running ").filter(|name| is_test(name)) {
+            self.announce(name, facts.run(Tool::Nvbandwidth, line));
+        } else if (text.starts_with("memcpy ") || text.starts_with("memory latency ")) && text.contains("(column)") {
+            facts.run(Tool::Nvbandwidth, line);
+            let is_wanted = text.contains("GB/s") && !has_any(text, &["Read2", "Write2", "Total"]);
+            self.matrix = self.announced.unwrap_or_else(|| titled(text)).filter(|_| is_wanted);
+        } else if text.starts_with("Invalid value when checking the pattern") {
+            facts.run(Tool::Nvbandwidth, line).fail(Check::Damaged(DamageKind::Scrambled), line);
+        } else {
+            return device(line, facts).or_else(|| self.aside(line, facts)).is_some();
+        }
+        true
+    }
+
+    fn announce(&mut self, name: &str, run: &mut Run) {
+        let case = named(name);
+        self.announced = Some(case);
+        run.complete = !run.gpus.is_empty();
+        let target = match (name.contains("host"), name.contains("local")) {
+            (false, false) => Target::SomePair,
+            _ => Target::SomeLink { upload: !name.contains("to_host") },
+        };
+        run.testing = Some((target, method(name.contains("_sm"), name.contains("_read"))));
+    }
+
+    /// Lines that are nvbandwidth's only within its output.
+    fn aside(&mut self, line: Line, facts: &mut Facts) -> Option<()> {
+        let run = facts.open(Tool::Nvbandwidth)?;
+        if let Some(version) = line.text.strip_prefix("Driver Version: ") {
+            facts.driver_version(version, line);
+        } else if let Some(version) = line.text.strip_prefix("CUDA Driver Version: ") {
+            facts.cuda_version(version.parse().ok().filter(|version| (1000..100_000).contains(version)));
+        } else {
+            let reason = line.text.strip_prefix("Waived").or(line.text.strip_prefix("Waiving"))?;
+            let is_for_peers = reason.len() < 3 || has_any(reason, &["peer", "device_to_device"]);
+            if is_for_peers && run.count > 1 && !has_any(reason, &["multinode", "tma", "TMA"]) {
+                run.waived = true;
+                run.citations.add(Topic::NotOffered, &[], line);
+            }
+        }
+        Some(())
+    }
+}
+
+/// `Device 0: NAME (00000000:3b:00)`. Early versions print no address.
+fn device(line: Line, facts: &mut Facts) -> Option<()> {
+    let (number, rest) = line.text.strip_prefix("Device ")?.split_once(": ").filter(|(_, rest)| !rest.contains('"'))?;
+    let number = scan::gpu_number(number)?;
+    let placed = rest.rsplit_once(" (").and_then(|(name, at)| Some((name, scan::address(at.strip_suffix(')')?)?)));
+    if placed.is_none() {
+        facts.open(Tool::Nvbandwidth).filter(|run| run.testing.is_none())?;
+    }
+    if facts.open(Tool::Nvbandwidth).is_some_and(|run| number < run.count) {
+        facts.close();
+    }
+    let run = facts.run(Tool::Nvbandwidth, line);
+    run.name(number, placed.map_or(rest, |(name, _)| name));
+    run.gpu(number).address = placed.map(|(_, address)| address);
+    run.citations.add(Topic::Listing, &[number], line);
+    Some(())
+}
+
+fn is_test(name: &str) -> bool {
+    !name.contains(' ') && has_any(name, &["_memcpy_", "_latency_sm", "device_local_copy", "_to_one_", "one_to_all_"])
+}
+
+fn method(kernel: bool, read: bool) -> Method {
+    let write = if kernel { Method::KernelWrite } else { Method::CopyWrite };
+    if read { write.opposite() } else { write }
+}
+
+fn named(name: &str) -> Option<Case> {
+    let traffic = if name.contains("bidirectional") { Traffic::BothWays } else { Traffic::OneWay };
+    let (shape, traffic) = match name.split(['.', '_']).take(3).collect::<Vec<_>>()[..] {
+        ["host", "to", "device"] => (Shape::Upload, traffic),
+        ["device", "to", "host"] => (Shape::Download, traffic),
+        ["host", "to", "all"] if traffic == Traffic::OneWay => (Shape::Upload, Traffic::AllAtOnce),
+        ["all", "to", "host"] if traffic == Traffic::OneWay => (Shape::Download, Traffic::AllAtOnce),
+        ["device", "to", "device"] => (Shape::Peers, traffic),
+        ["device", "local", "copy"] => (Shape::Local, traffic),
+        _ => return None,
+    };
+    let read = shape == Shape::Upload || name.contains("_read");
+    (!name.contains("_tma")).then_some(Case { shape, method: method(name.contains("_sm"), read), traffic })
+}
+
+/// The test that a matrix's title shows, where its `Running` line was lost.
+fn titled(title: &str) -> Option<Case> {
+    let (shape, read) = match scan::after(title, "memcpy ")?.split(' ').skip(1).take(2).collect::<Vec<_>>()[..] {
+        ["CPU(row)", "->"] => (Shape::Upload, true),
+        ["CPU(row)", "<-"] => (Shape::Download, false),
+        ["GPU(row)", "->"] => (Shape::Peers, true),
+        ["GPU(row)", "<-"] => (Shape::Peers, false),
+        _ => return None,
+    };
+    Some(Case { shape, method: method(title.contains(" SM "), read), traffic: Traffic::OneWay })
+}
+
+fn matrix_line(run: &mut Run, case: Case, line: Line) -> Option<()> {
+    if let Some(columns) = matrix::columns(line.text) {
+        run.include(columns - 1);
+        return Some(());
+    }
+    let (row, cells) = matrix::row(line.text)?;
+    // The sums of the all-to-one tests have the same title, but a value where a GPU meets itself.
+    if case.shape == Shape::Peers && matches!(cells.get(row as usize), Some(Cell::Value(_))) {
+        return None;
+    }
+    for (column, cell) in (0..).zip(cells) {
+        let route = match case.shape {
+            Shape::Upload => RouteId::upload(column),
+            Shape::Download => RouteId::download(column),
+            Shape::Local => RouteId::local(column),
+            Shape::Peers if case.method.is_read() => RouteId::between(column, row, Via::Direct),
+            Shape::Peers => RouteId::between(row, column, Via::Direct),
+        };
+        run.include(column);
+        if case.shape == Shape::Peers && matches!(cell, Cell::Value(_) | Cell::NotApplicable) {
+            run.claim(row, column, cell != Cell::NotApplicable, line);
+        }
+        if let Cell::Value(gbps) = cell {
+            run.speed(route, case.method, case.traffic, gbps);
+            run.citations.add(Topic::Speed, &[if case.shape == Shape::Peers { row } else { column }], line);
+        }
+    }
+    Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::import::tests::{NVBANDWIDTH, direct, evidence};
+    use crate::model::*;
+
+    #[test]
+    fn routes_follow_the_data_and_not_the_arrows() {
+        let found = evidence(NVBANDWIDTH);
+        assert_eq!((found.gbps(RouteId::upload(1)), found.gbps(RouteId::download(1))), (Some(24.5), None));
+        assert_eq!((found.gbps(direct(1, 0)), found.gbps(direct(0, 1))), (Some(21.0), Some(22.0)));
+        assert_eq!(found.route(direct(0, 1)).unwrap().speed(Traffic::BothWays).unwrap().gbps, 19.0);
+        assert_eq!((found.driver.version.as_deref(), &found.driver.cuda), (Some("550.54.15"), &Layer::Ready));
+    }
+
+    #[test]
+    fn a_mismatch_is_damage_on_the_route_under_test() {
+        let text = format!(
+            "{NVBANDWIDTH}Running device_to_device_memcpy_read_sm.\n Invalid value when checking the pattern at <0x7f0>"
+        );
+        let found = evidence(&text);
+        assert_eq!(found.route(direct(0, 1)).unwrap().outcome, Outcome::Corrupt);
+        assert!(found.pasted.unwrap().contradictions.is_empty());
+    }
+
+    #[test]
+    fn waived_peer_tests_matter_only_with_two_gpus() {
+        let one = "nvbandwidth Version: v0.5\nDevice 0: NVIDIA L4\n";
+        assert!(evidence(&format!("{one}Waived: ")).claims.is_empty());
+        assert_eq!(evidence(&format!("{one}Device 1: NVIDIA L4\nWaived: ")).offered(1, 0), Some(false));
+        assert_eq!(evidence(&format!("{NVBANDWIDTH}Waived: ")).offered(1, 0), Some(true));
+    }
+}

@@ -1,0 +1,203 @@
+//! The CUDA sample p2pBandwidthLatencyTest. It times copies and never looks at the data.
+
+use super::facts::Facts;
+use super::lines::Line;
+use super::matrix::{self, Cell};
+use super::run::{Run, Target, Tool};
+use super::scan::{self, after};
+use crate::model::{Address, Method, RouteId, Topic, Traffic, Via};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    /// The title was lost. Only ones and zeros can still be understood.
+    Untitled,
+    Connectivity,
+    Speed(Via, Method, Traffic),
+    Latency(Via, Method),
+}
+
+#[derive(Default)]
+pub struct Parser {
+    matrix: Option<Kind>,
+    columns: Option<u32>,
+    /// The matrices of this run; a second one of a kind starts another run.
+    seen: Vec<Kind>,
+}
+
+impl Parser {
+    pub fn read(&mut self, line: Line, facts: &mut Facts) -> bool {
+        let text = line.text;
+        if facts.open_tool() != Some(Tool::P2pTest) {
+            *self = Self::default();
+        }
+        if self.matrix_line(line, facts).is_some() {
+            return true;
+        }
+        self.matrix = None;
+        if text.starts_with("[P2P (Peer-to-Peer) GPU Bandwidth") {
+            self.start(line, facts);
+        } else if let Some(kind) = title(text, facts.command.kernel_copies) {
+            self.open_matrix(kind, line, facts);
+        } else if let Some((number, name, address)) = device(text) {
+            if !self.seen.is_empty() || facts.open(Tool::P2pTest).is_some_and(|run| number < run.count) {
+                self.start(line, facts);
+            }
+            let run = facts.run(Tool::P2pTest, line);
+            run.name(number, name);
+            run.gpu(number).address = address;
+            run.citations.add(Topic::Listing, &[number], line);
+        } else if let Some((from, to, offered)) = access(text) {
+            past_devices(facts.run(Tool::P2pTest, line)).claim(from, to, offered, line);
+        } else {
+            return false;
+        }
+        true
+    }
+
+    fn start(&mut self, line: Line, facts: &mut Facts) {
+        *self = Self::default();
+        facts.start(Tool::P2pTest, line);
+    }
+
+    fn open_matrix(&mut self, kind: Kind, line: Line, facts: &mut Facts) {
+        if self.seen.contains(&kind) {
+            self.start(line, facts);
+        }
+        self.seen.push(kind);
+        (self.matrix, self.columns) = (Some(kind), None);
+        past_devices(facts.run(Tool::P2pTest, line)).testing = match kind {
+            Kind::Speed(Via::Direct, method, _) | Kind::Latency(Via::Direct, method) => {
+                Some((Target::SomePair, method))
+            }
+            _ => None,
+        };
+    }
+
+    fn matrix_line(&mut self, line: Line, facts: &mut Facts) -> Option<()> {
+        let heading = ["D\\D ", "D\\\\D ", "DD ", "GPU "].iter().find_map(|corner| line.text.strip_prefix(corner));
+        if let Some(columns) = heading.and_then(matrix::columns) {
+            if self.matrix.is_none() || self.columns.is_some() {
+                self.matrix = Some(line.text.starts_with('D').then_some(Kind::Untitled)?);
+            }
+            self.columns = Some(columns);
+            facts.run(Tool::P2pTest, line).include(columns - 1);
+            return Some(());
+        }
+        let kind = self.matrix?;
+        let (row, cells) = matrix::row(line.text)?;
+        let run = facts.open(Tool::P2pTest)?;
+        let columns = self.columns.unwrap_or(cells.len().max(row as usize + 1) as u32);
+        (row < columns).then(|| run.include(columns - 1))?;
+        for (column, cell) in (0..columns).zip(cells) {
+            record(run, kind, (row, column), cell, line);
+        }
+        if matches!(kind, Kind::Speed(..)) {
+            run.citations.add(Topic::Speed, &[row], line);
+        }
+        Some(())
+    }
+}
+
+/// Anything that follows the list of devices shows that the list is whole.
+fn past_devices(run: &mut Run) -> &mut Run {
+    run.complete = !run.gpus.is_empty();
+    run
+}
+
+fn record(run: &mut Run, kind: Kind, (row, column): (u32, u32), cell: Cell, line: Line) {
+    let route = |via, method: Method| match (row == column, method.is_read()) {
+        (true, _) => RouteId::local(row),
+        (false, true) => RouteId::between(column, row, via),
+        (false, false) => RouteId::between(row, column, via),
+    };
+    match (kind, cell) {
+        (Kind::Connectivity, Cell::Flag(offered)) => run.claim(row, column, offered, line),
+        (Kind::Untitled, Cell::Flag(offered)) if !line.text.contains('.') => run.claim(row, column, offered, line),
+        (Kind::Speed(_, _, Traffic::BothWays), _) if row == column => {}
+        (Kind::Speed(via, method, traffic), Cell::Value(gbps)) => {
+            let counted_twice = row == column || traffic == Traffic::BothWays;
+            run.speed(route(via, method), method, traffic, if counted_twice { gbps / 2.0 } else { gbps });
+        }
+        (Kind::Latency(via, method), Cell::Value(microseconds)) => {
+            run.latencies.entry(route(via, method)).or_insert(microseconds);
+        }
+        _ => {}
+    }
+}
+
+fn title(text: &str, kernel_copies: bool) -> Option<Kind> {
+    if text.starts_with("P2P Connectivity Matrix") {
+        return Some(Kind::Connectivity);
+    }
+    let one_way = text.strip_prefix("Unidirectional ").map(|rest| (rest, Some(Traffic::OneWay)));
+    let both_ways = text.strip_prefix("Bidirectional ").map(|rest| (rest, Some(Traffic::BothWays)));
+    let (rest, traffic) = one_way.or(both_ways).unwrap_or((text, None));
+    let via = match rest.strip_prefix("P2P=")?.split_once(' ')?.0 {
+        "Enabled" => Via::Direct,
+        "Disabled" => Via::Host,
+        _ => return None,
+    };
+    let write = if kernel_copies && via == Via::Direct { Method::KernelWrite } else { Method::CopyWrite };
+    let method = if rest.contains("Reads") { write.opposite() } else { write };
+    match traffic {
+        Some(traffic) => Some(Kind::Speed(via, method, traffic)),
+        None => rest.contains("Latency").then_some(Kind::Latency(via, method)),
+    }
+}
+
+/// `Device: 0, NAME, pciBusID: 3b, pciDeviceID: 0, pciDomainID:0`, in hexadecimal.
+fn device(text: &str) -> Option<(u32, &str, Option<Address>)> {
+    let (number, rest) = text.strip_prefix("Device: ")?.split_once(", ")?;
+    let (name, _) = rest.split_once(", pciBusID")?;
+    let field = |label| u32::from_str_radix(after(rest, label)?.split(',').next()?.trim(), 16).ok();
+    let address = || {
+        let (bus, device) = (field("pciBusID:")?.try_into().ok()?, field("pciDeviceID:")?.try_into().ok()?);
+        Some(Address::new(field("pciDomainID:")?, bus, device))
+    };
+    Some((scan::gpu_number(number)?, name, address()))
+}
+
+/// `Device=0 CAN Access Peer Device=1`.
+fn access(text: &str) -> Option<(u32, u32, bool)> {
+    let (from, to) = text.strip_prefix("Device=")?.split_once(" Access Peer Device=")?;
+    Some((scan::gpu_number(from)?, scan::gpu_number(to)?, from.ends_with(" CAN")))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::import::tests::{P2P_TEST, direct, evidence};
+    use crate::model::*;
+
+    #[test]
+    fn matrices_become_speeds_and_never_outcomes() {
+        let found = evidence(P2P_TEST);
+        assert_eq!(found.driver.cuda, Layer::Ready);
+        assert_eq!(found.gpus[1].address, Some(Address::new(0, 0xaf, 0)));
+        assert_eq!(found.gbps(RouteId::between(1, 0, Via::Host)), Some(10.5));
+        assert_eq!(found.gbps(RouteId::local(0)), Some(330.0));
+        let route = found.route(direct(0, 1)).unwrap();
+        assert_eq!((route.gbps(), route.latency_us), (Some(24.0), Some(1.5)));
+        assert_eq!(route.speed(Traffic::BothWays).unwrap().gbps, 23.0);
+        assert!(found.routes.iter().all(|route| route.outcome == Outcome::Untested));
+    }
+
+    #[test]
+    fn a_pair_without_peer_access_has_no_direct_route() {
+        let found = evidence(&P2P_TEST.replace(" CAN ", " CANNOT "));
+        assert_eq!((found.offered(0, 1), found.routes_via(Via::Direct).count()), (Some(false), 0));
+        assert_eq!(found.gbps(RouteId::between(0, 1, Via::Host)), Some(10.0));
+    }
+
+    #[test]
+    fn reads_flow_from_column_to_row() {
+        let found = evidence("Unidirectional P2P=Enabled Bandwidth (P2P Reads) Matrix (GB/s)\n0 500.00 7.00\n1 9.00 5");
+        assert_eq!((found.gbps(direct(1, 0)), found.gbps(direct(0, 1))), (Some(7.0), Some(9.0)));
+        assert_eq!((found.gbps(RouteId::local(1)), found.driver.cuda), (None, Layer::Unknown));
+    }
+
+    #[test]
+    fn a_matrix_without_a_title_gives_no_speed() {
+        let found = evidence("D\\D 0 1\n0 500.00 7.00\n1 9.00 500.00\nD\\D 0 1\n0 1 0\n1 0 1");
+        assert_eq!((found.gpus.len(), found.routes.len(), found.offered(1, 0)), (2, 0, Some(false)));
+    }
+}

@@ -1,0 +1,192 @@
+//! Merges what the runs said about pairs and routes, in the report's GPU numbers.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::join::Numbers;
+use super::run::{Check, Run, Tool, View};
+use crate::model::{
+    Claim, Closeness, Damage, End, Evidence, Method, Outcome, Route, RouteId, Speed, Test, TestKind, Via, words,
+};
+
+/// Two runs of one tool disagree when a speed differs by more than this factor.
+const DISAGREEMENT: f64 = 1.5;
+
+type Pairs = BTreeSet<(u32, u32)>;
+
+/// Fills in claims, closeness and routes, and returns the contradictions.
+pub fn merge(evidence: &mut Evidence, runs: &[(&Run, &Numbers)]) -> Vec<String> {
+    let mut contradictions = Vec::new();
+    let claims = claims(runs, &evidence.indices(), &mut contradictions);
+    let mut routes = Routes::default();
+    let mut closeness: BTreeMap<(u32, u32), Closeness> = BTreeMap::new();
+    for &(run, numbers) in runs {
+        routes.add(run, numbers, &claims);
+        for (&pair, &joined) in &run.closeness {
+            if let Some((a, b)) = renumber_pair(pair, numbers) {
+                closeness.entry((a.min(b), a.max(b))).or_insert(joined);
+            }
+        }
+    }
+    contradictions.extend(about(&routes.mixed_outcomes, |gpus| {
+        format!("The test passed in one run and failed in another on {gpus}. The failure is shown.")
+    }));
+    contradictions.extend(about(&routes.mixed_speeds, |gpus| {
+        format!("Two runs measured very different speeds on {gpus}. The slower is shown.")
+    }));
+    evidence.claims = claims.into_values().collect();
+    evidence.closeness = closeness.into_iter().map(|((a, b), joined)| (a, b, joined)).collect();
+    evidence.routes = routes.routes.into_values().collect();
+    contradictions
+}
+
+fn about(gpus: &BTreeSet<u32>, sentence: impl Fn(String) -> String) -> Option<String> {
+    (!gpus.is_empty()).then(|| sentence(words::gpus(&words::sorted(gpus.iter().copied()))))
+}
+
+fn name_pairs(pairs: &Pairs) -> String {
+    let named = words::list(pairs.iter().take(4).map(|(a, b)| format!("GPU {a} with GPU {b}")));
+    match pairs.len() {
+        ..=4 => named,
+        count => format!("{count} pairs, among them {named}"),
+    }
+}
+
+fn renumber_pair((a, b): (u32, u32), numbers: &Numbers) -> Option<(u32, u32)> {
+    Some((*numbers.get(&a)?, *numbers.get(&b)?))
+}
+
+fn renumber(route: RouteId, numbers: &Numbers) -> Option<RouteId> {
+    let end = |end: End| end.gpu().map_or(Some(End::Host), |number| numbers.get(&number).map(|&gpu| End::Gpu(gpu)));
+    Some(RouteId { from: end(route.from)?, to: end(route.to)?, via: route.via })
+}
+
+/// CUDA's word wins over nvidia-smi's. Within a layer, an offer that was made once stands.
+fn claims(runs: &[(&Run, &Numbers)], all: &[u32], contradictions: &mut Vec<String>) -> BTreeMap<(u32, u32), Claim> {
+    let (mut nvml, mut cuda) = (BTreeMap::new(), BTreeMap::new());
+    let mut changed = Pairs::new();
+    for &(run, numbers) in runs {
+        let layer = if run.tool.view() == View::Cuda { &mut cuda } else { &mut nvml };
+        for claim in claims_of(run, numbers, all) {
+            let kept: &mut Claim = layer.entry((claim.from, claim.to)).or_insert_with(|| claim.clone());
+            if kept.offered != claim.offered {
+                changed.insert((claim.from.min(claim.to), claim.from.max(claim.to)));
+                *kept = Claim { offered: true, reason: None, ..claim };
+            }
+        }
+    }
+    let mut disputed = Pairs::new();
+    for ((from, to), claim) in nvml {
+        let kept = cuda.entry((from, to)).or_insert_with(|| claim.clone());
+        if kept.offered == claim.offered {
+            kept.reason = claim.reason;
+        } else {
+            disputed.insert((from.min(to), from.max(to)));
+        }
+    }
+    if !changed.is_empty() {
+        let pairs = name_pairs(&changed);
+        contradictions.push(format!("Peer access is offered in one run and not in another for {pairs}."));
+    }
+    if !disputed.is_empty() {
+        let pairs = name_pairs(&disputed);
+        contradictions.push(format!(
+            "nvidia-smi topo -p2p and CUDA disagree on peer access for {pairs}. Programs go by CUDA, so its word is shown."
+        ));
+    }
+    cuda
+}
+
+fn claims_of(run: &Run, numbers: &Numbers, all: &[u32]) -> Vec<Claim> {
+    let mut told: BTreeMap<(u32, u32), (bool, Option<&str>)> =
+        run.claims.iter().filter_map(|(&pair, &claim)| Some((renumber_pair(pair, numbers)?, claim))).collect();
+    if run.waived && told.values().all(|&(offered, _)| !offered) {
+        let sees_all = !run.complete && run.visible.is_none() && run.gpus.is_empty();
+        let gpus: Vec<u32> = if sees_all { all.to_vec() } else { numbers.values().copied().collect() };
+        for (a, b) in crate::model::pairs(&gpus) {
+            told.extend([((a, b), (false, None)), ((b, a), (false, None))]);
+        }
+    }
+    let claim = |((from, to), (offered, reason)): (_, (_, Option<&str>))| Claim {
+        from,
+        to,
+        offered,
+        reason: reason.map(str::to_owned),
+    };
+    told.into_iter().map(claim).collect()
+}
+
+#[derive(Default)]
+struct Routes {
+    routes: BTreeMap<RouteId, Route>,
+    /// The tool whose speeds a route shows.
+    timed_by: BTreeMap<(RouteId, Method), Tool>,
+    mixed_outcomes: BTreeSet<u32>,
+    mixed_speeds: BTreeSet<u32>,
+}
+
+impl Routes {
+    fn route(&mut self, id: RouteId) -> &mut Route {
+        self.routes.entry(id).or_insert_with(|| Route::new(id))
+    }
+
+    fn add(&mut self, run: &Run, numbers: &Numbers, claims: &BTreeMap<(u32, u32), Claim>) {
+        // Where peer access is not offered, a copy that asks for it goes through main memory.
+        let real = |own: RouteId| {
+            let id = renumber(own, numbers)?;
+            let own_claim = own.pair().and_then(|pair| run.claims.get(&pair)).map(|claim| claim.0);
+            let offered = own_claim.or_else(|| Some(claims.get(&id.pair()?)?.offered));
+            let fell_back = id.via == Via::Direct && offered == Some(false);
+            Some((if fell_back { RouteId { via: Via::Host, ..id } } else { id }, fell_back))
+        };
+        for (&(id, method, traffic), &gbps) in &run.speeds {
+            if let Some((id, fell_back)) = real(id) {
+                self.speed(id, Speed { method, traffic, bytes: None, gbps, spread: None }, run.tool, fell_back);
+            }
+        }
+        for (&id, &latency) in &run.latencies {
+            if let Some((id, _)) = real(id) {
+                self.route(id).latency_us.get_or_insert(latency);
+            }
+        }
+        for (&id, (method, check)) in &run.checks {
+            if let Some(id) = renumber(id, numbers) {
+                self.check(id, *method, check);
+            }
+        }
+    }
+
+    fn speed(&mut self, id: RouteId, speed: Speed, tool: Tool, only_if_new: bool) {
+        let same_tool = *self.timed_by.entry((id, speed.method)).or_insert(tool) == tool;
+        let speeds = &mut self.route(id).speeds;
+        let Some(kept) = speeds.iter_mut().find(|kept| (kept.method, kept.traffic) == (speed.method, speed.traffic))
+        else {
+            return speeds.push(speed);
+        };
+        let (slow, fast) = (kept.gbps.min(speed.gbps), kept.gbps.max(speed.gbps));
+        if same_tool && !only_if_new && id.via != Via::Local && fast > slow * DISAGREEMENT {
+            kept.gbps = slow;
+            self.mixed_speeds.extend(id.gpus());
+        }
+    }
+
+    /// Damage outweighs an error, and an error a pass.
+    fn check(&mut self, id: RouteId, method: Method, check: &Check) {
+        let route = self.route(id);
+        let test = |damage| vec![Test { kind: TestKind::OtherTool, method, transfers: 1, damage }];
+        let is_mixed = route.outcome != Outcome::Untested && route.outcome.is_failure() == (*check == Check::Intact);
+        match (check, &route.outcome) {
+            (Check::Intact, Outcome::Untested) => (route.outcome, route.tests) = (Outcome::Intact, test(None)),
+            (Check::Failed(fault), Outcome::Untested | Outcome::Intact) => {
+                (route.outcome, route.tests) = (Outcome::Error(fault.clone()), Vec::new());
+            }
+            (&Check::Damaged(kind), Outcome::Untested | Outcome::Intact | Outcome::Error(_)) => {
+                let damage = Damage { kind, share: None, failed_sizes: Vec::new(), first_wrong: None };
+                (route.outcome, route.tests) = (Outcome::Corrupt, test(Some(damage)));
+            }
+            _ => {}
+        }
+        if is_mixed {
+            self.mixed_outcomes.extend(id.gpus());
+        }
+    }
+}

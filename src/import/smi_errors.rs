@@ -1,0 +1,101 @@
+//! The lines that nvidia-smi prints when it cannot list a GPU, or any.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::facts::Facts;
+use super::lines::Line;
+use super::run::{Run, Tool};
+use super::scan::{self, after, has_any};
+use crate::model::{Fault, Layer, MAX_GPUS, Topic};
+
+static MARKS: LazyLock<Regex> = LazyLock::new(|| {
+    let marks = "determine the device handle|communicate with the NVIDIA driver|ailed to initialize NVML|\
+        [Dd]river/library version mismatch|^No devices were found|NVIDIA-SMI couldn't find|NVIDIA: could not open";
+    Regex::new(marks).expect("a valid pattern")
+});
+
+pub fn read(line: Line, facts: &mut Facts) -> bool {
+    if !MARKS.is_match(line.text) {
+        return false;
+    }
+    let text = line.text;
+    let failure = if has_any(text, &["Insufficient Permissions", "Permission denied"]) {
+        Layer::Failed(Fault::new(Fault::NVML_NO_PERMISSION, "Insufficient Permissions"))
+    } else if let Some(rest) = after(text, "device handle for ") {
+        lose(rest, line, facts);
+        return true;
+    } else if text.starts_with("No devices were found") {
+        // `nvidia-smi -i` says the same of a number that is too high.
+        let mut run = Run { complete: !facts.command.narrowed, ..Run::new(Tool::SmiError, line.place) };
+        run.citations.add(Topic::Listing, &[], line);
+        facts.keep(run);
+        return true;
+    } else if text.contains("library version mismatch") {
+        Layer::Failed(Fault::new(Fault::NVML_MISMATCH, "Driver/library version mismatch"))
+    } else if has_any(text, &["communicate with", "couldn't find", "Driver Not Loaded"]) {
+        Layer::Missing
+    } else if let Some(reason) = after(text, "initialize NVML: ") {
+        Layer::Failed(Fault::other(scan::quote(reason)))
+    } else {
+        return false;
+    };
+    if facts.driver.nvml == Layer::Unknown {
+        facts.driver.nvml = failure;
+    }
+    facts.recognised.insert(Tool::SmiError);
+    facts.citations.add(Topic::StartUp, &[], line);
+    true
+}
+
+/// `GPU 0000:3B:00.0: reason`, `GPU0000:3B:00.0: reason` or `GPU2: 0000:3B:00.0: reason`.
+fn lose(rest: &str, line: Line, facts: &mut Facts) {
+    let id = rest.get(3..).unwrap_or_default().trim_start();
+    let number = id.split_once(": ").and_then(|(number, _)| number.parse().ok()).filter(|&number| number < MAX_GPUS);
+    let address = scan::full_address(id).map(|(address, _)| address);
+    let mark = |run: &mut Run, number: u32| {
+        let gpu = run.gpu(number);
+        (gpu.lost, gpu.address) = (true, gpu.address.or(address));
+        run.citations.add(Topic::Lost, &[number], line);
+    };
+    // In the output of -L, the line stands where the GPU would.
+    if let Some(run) = facts.open(Tool::SmiList).filter(|run| run.count < MAX_GPUS) {
+        let number = number.unwrap_or(run.count);
+        run.include(number);
+        mark(run, number);
+    } else {
+        let mut run = Run { numbered: number.is_some(), ..Run::new(Tool::SmiError, line.place) };
+        run.guessed = number.is_none() && address.is_none();
+        mark(&mut run, number.unwrap_or_default());
+        facts.keep(run);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::import::tests::{TABLE, evidence};
+    use crate::model::*;
+
+    #[test]
+    fn each_message_is_a_state_of_nvml() {
+        let nvml = |text| evidence(text).driver.nvml;
+        assert_eq!(
+            nvml("NVIDIA-SMI has failed because it couldn’t communicate with the NVIDIA driver."),
+            Layer::Missing
+        );
+        assert_eq!(nvml("Failed to initialize NVML: Driver/library version mismatch").code(), Some(18));
+        assert_eq!(nvml("Failed to initialize NVML: Insufficient Permissions").code(), Some(4));
+        assert_eq!(nvml("No devices were found"), Layer::Ready);
+    }
+
+    #[test]
+    fn a_missing_handle_marks_the_gpu_at_that_address() {
+        for id in ["GPU 0000:AF:00.0", "GPU0000:AF:00.0", "GPU1: 0000:AF:00.0"] {
+            let line = format!("Unable to determine the device handle for {id}: Unknown Error\n");
+            assert_eq!(evidence(&line).gpus[0].address, Some(Address::new(0, 0xaf, 0)));
+            let lost: Vec<bool> = evidence(&(line + TABLE)).gpus.iter().map(|gpu| gpu.lost).collect();
+            assert_eq!(lost, [false, true]);
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! `nvidia-smi topo -m` and `topo -p2p`, which share a layout and differ in their cells.
+
+use super::facts::Facts;
+use super::lines::Line;
+use super::run::Tool;
+use crate::model::{Closeness, MAX_GPUS, Topic};
+
+#[derive(Clone, Copy)]
+enum Cell {
+    Own,
+    Joined(Closeness),
+    Offered,
+    Refused(&'static str),
+    Unknown,
+}
+
+pub fn read(line: Line, facts: &mut Facts) -> bool {
+    line.text.starts_with("GPU") && heading(line, facts).or_else(|| row(line, facts)).is_some()
+}
+
+fn label(word: &str) -> Option<u32> {
+    word.strip_prefix("GPU")?.parse().ok().filter(|&number| number < MAX_GPUS)
+}
+
+fn heading(line: Line, facts: &mut Facts) -> Option<()> {
+    let count = line.text.split(' ').zip(0..).take_while(|&(word, number)| label(word) == Some(number)).count();
+    let has_affinity = line.text.contains("CPU Affinity");
+    let only_gpus = count > 1 && count == line.text.split(' ').count();
+    (count > 0 && (has_affinity || only_gpus)).then_some(())?;
+    // Without the affinity columns, the first row tells which of the two tables this is.
+    let run = facts.start(if has_affinity { Tool::SmiTopo } else { Tool::SmiPeers }, line);
+    (run.count, run.complete) = (count as u32, has_affinity);
+    Some(())
+}
+
+fn row(line: Line, facts: &mut Facts) -> Option<()> {
+    let (number, rest) = line.text.split_once(' ')?;
+    let number = label(number)?;
+    let cells: Vec<Cell> = rest.split(' ').map_while(cell).take(MAX_GPUS as usize).collect();
+    matches!(cells.get(number as usize), Some(Cell::Own)).then_some(())?;
+    let tool = cells.iter().find_map(|cell| match cell {
+        Cell::Own => None,
+        Cell::Joined(_) => Some(Tool::SmiTopo),
+        _ => Some(Tool::SmiPeers),
+    });
+    let tool = tool.unwrap_or(Tool::SmiTopo);
+    if let Some(run) = facts.open(Tool::SmiPeers).filter(|run| run.claims.is_empty()) {
+        run.tool = tool;
+    }
+    let about_access = !facts.command.other_capability;
+    let run = facts.run(tool, line);
+    run.include(number);
+    for (column, cell) in (0..).zip(cells).filter(|&(column, _)| column != number) {
+        match cell {
+            // Network cards have columns too. They are dropped once the number of GPUs is known.
+            Cell::Joined(closeness) => {
+                run.closeness.entry((number.min(column), number.max(column))).or_insert(closeness);
+            }
+            Cell::Offered if about_access => run.claim(number, column, true, line),
+            Cell::Refused(reason) if about_access => {
+                run.claim(number, column, false, line);
+                run.claims.insert((number, column), (false, Some(reason)));
+            }
+            _ => {}
+        }
+    }
+    run.citations.add(Topic::Listing, &[number], line);
+    Some(())
+}
+
+fn cell(word: &str) -> Option<Cell> {
+    Some(match word {
+        "X" => Cell::Own,
+        "PIX" => Cell::Joined(Closeness::OneSwitch),
+        "PXB" => Cell::Joined(Closeness::Switches),
+        "PHB" => Cell::Joined(Closeness::HostBridge),
+        "NODE" => Cell::Joined(Closeness::Processor),
+        "SYS" | "SOC" => Cell::Joined(Closeness::AcrossProcessors),
+        "OK" => Cell::Offered,
+        "CNS" => Cell::Refused("the chipset does not support it"),
+        "GNS" => Cell::Refused("the GPU does not support it"),
+        "TNS" => Cell::Refused("the topology does not support it"),
+        "DR" => Cell::Refused("a driver setting turns it off"),
+        "NS" => Cell::Refused("it is not supported"),
+        "U" => Cell::Unknown,
+        _ => Cell::Joined(Closeness::Nvlink(word.strip_prefix("NV")?.parse().ok().filter(|n| (1..=64).contains(n))?)),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::import::tests::{TOPO, evidence};
+    use crate::model::*;
+
+    #[test]
+    fn network_cards_are_no_gpus_even_without_the_heading() {
+        for text in [TOPO, TOPO.split_once('\n').unwrap().1] {
+            let found = evidence(text);
+            assert_eq!((found.gpus.len(), found.closeness), (2, vec![(0, 1, Closeness::Nvlink(4))]));
+        }
+    }
+
+    #[test]
+    fn peer_status_is_a_claim_unless_it_is_about_nvlink() {
+        let table = "GPU0 GPU1\nGPU0 X CNS\nGPU1 OK X\n";
+        let found = evidence(table);
+        assert_eq!((found.offered(0, 1), found.offered(1, 0)), (Some(false), Some(true)));
+        assert!(found.claims[0].reason.as_ref().unwrap().contains("chipset"));
+        assert!(evidence(&format!("$ nvidia-smi topo -p2p n\n{table}")).claims.is_empty());
+    }
+}
