@@ -7,7 +7,9 @@ use super::lines::{Line, Place};
 use super::pci_tree::Tree;
 use super::run::{Citations, Run, Tool, View};
 use super::{next_command, routes};
-use crate::model::{Address, Citation, Evidence, Layer, LogKind, Pasted, RunKind, Source, Topic, topology, words};
+use crate::model::{
+    Address, Citation, Evidence, Layer, LogEvent, LogKind, Pasted, RunKind, Source, Topic, topology, words,
+};
 
 const MAX_CONTRADICTIONS: usize = 20;
 
@@ -146,10 +148,7 @@ impl Draft<'_> {
     fn log(&mut self, log: &Log<Place>) {
         let addresses: Vec<Address> = self.evidence.gpus.iter().filter_map(|gpu| gpu.address).collect();
         let events = log.events(&addresses);
-        for (event, place) in &events {
-            let gpus = event.address.map(|address| self.gpus_at(address)).unwrap_or_default();
-            self.citations.add(topic(event.kind), &gpus, Line { place: *place, text: &event.text });
-        }
+        self.cite_events(&events);
         for gpu in &mut self.evidence.gpus {
             if let Some((mode, place, text)) = gpu.address.and_then(|address| log.iommu_of(address)) {
                 gpu.iommu = *mode;
@@ -166,6 +165,19 @@ impl Draft<'_> {
             let version = driver.version.get_or_insert_with(|| module.clone()).clone();
             if version != *module {
                 self.contradict(format!("The kernel log shows driver {module}, but other output shows {version}."));
+            }
+        }
+    }
+
+    /// A line without GPUs would be quoted for all of them, so another device's gives way to a GPU's.
+    fn cite_events(&mut self, events: &[(LogEvent, Place)]) {
+        let gpus: Vec<Vec<u32>> =
+            events.iter().map(|(event, _)| event.address.map(|at| self.gpus_at(at)).unwrap_or_default()).collect();
+        let all = || events.iter().zip(&gpus).map(|(entry, gpus)| (entry, gpus, entry.0.nvidia || !gpus.is_empty()));
+        let gpu_topics = words::sorted(all().filter(|entry| entry.2).map(|((event, _), ..)| topic(event.kind)));
+        for ((event, place), gpus, is_a_gpus) in all() {
+            if is_a_gpus || !gpu_topics.contains(&topic(event.kind)) {
+                self.citations.add(topic(event.kind), gpus, Line { place: *place, text: &event.text });
             }
         }
     }

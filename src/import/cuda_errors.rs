@@ -67,7 +67,7 @@ const ERRORS: &[Known] = &[
     known(Fault::OUT_OF_MEMORY, Stage::FirstCall, "out of memory", &["cuda_error_out_of_memory"]),
     known(304, Stage::FirstCall, "OS call failed or operation not supported on this OS",
         &["erroroperatingsystem", "cuda_error_operating_system"]),
-    known(NOT_INITIALISED, Stage::FirstCall, "initialization error",
+    known(NOT_INITIALISED, Stage::StartUp, "initialization error",
         &["errorinitializationerror", "cuda_error_not_initialized", "cuda driver initialization failed"]),
     known(Fault::UNKNOWN, Stage::StartUp, "unknown error", &["cudaerrorunknown", "cuda_error_unknown"]),
 ];
@@ -219,6 +219,7 @@ mod tests {
             ("CUDA error at main.cu:40 code=46(cudaErrorDevicesUnavailable) \"cudaSetDevice(0)\"", 46),
             ("RuntimeError: system has unsupported display driver / cuda driver combination", 803),
             ("CUDA driver version is insufficient for CUDA runtime version", 35),
+            ("Cuda failure main.cu:12: 'initialization error'", 3),
             ("Mar 3 09:10:11 lab7 render[41]: CUDA error 999", 999),
         ] {
             let found = evidence(line);

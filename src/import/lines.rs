@@ -77,6 +77,7 @@ fn special(text: &str, first: char) -> (usize, &str) {
         '\u{1b}' | '␛' | '\u{fffd}' | '←' | '[' | '^' | '\\' if let Some(length) = escape_length(text) => {
             return (length, "");
         }
+        '\u{fffd}' => return (text.len() - text.trim_start_matches('\u{fffd}').len(), "\u{fffd}"),
         '“' | '”' | '„' => "\"",
         '‘' | '’' => "'",
         '→' | '⟶' => "->",

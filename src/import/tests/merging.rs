@@ -92,3 +92,10 @@ fn one_failure_among_many_runs_is_kept_and_the_report_stays_small() {
     assert_eq!(found.route(direct(0, 1)).unwrap().outcome, Outcome::Corrupt);
     assert!(found.pasted.unwrap().citations.len() < 30);
 }
+
+#[test]
+fn another_devices_fault_is_not_cited_for_a_gpus() {
+    let other = "iwlwifi 0000:05:00.0: AMD-Vi: Event logged [IO_PAGE_FAULT domain=0x0009 address=0x3000]\n";
+    let cites_it = |text: &str| evidence(text).pasted.unwrap().citations.iter().any(|c| c.text.contains("iwlwifi"));
+    assert!(cites_it(other) && !cites_it(&[TABLE, other, KERNEL_LOG].concat()));
+}
