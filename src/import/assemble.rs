@@ -74,7 +74,7 @@ impl Draft<'_> {
     /// A layer is ready when one run listed all its GPUs, unless an error line says that it failed.
     fn layers(&mut self, runs: &[(&Run, &Numbers)]) {
         for (view, label) in [(View::Bus, "The PCI bus"), (View::Nvml, "nvidia-smi"), (View::Cuda, "CUDA")] {
-            let of_view = || runs.iter().filter(move |(run, _)| run.tool.view() == view);
+            let of_view = || runs.iter().filter(move |(run, _)| run.tool.view() == view && run.tool != Tool::CudaError);
             let whole = || of_view().filter(|(run, _)| run.complete && run.visible.is_none());
             let seen = words::sorted(of_view().flat_map(|(_, numbers)| numbers.values().copied()));
             let driver = &mut self.evidence.driver;
@@ -116,8 +116,8 @@ impl Draft<'_> {
     fn run(&mut self, run: &Run, numbers: &Numbers) {
         for (topic, gpus, line) in run.citations.iter() {
             let gpus: Option<Vec<u32>> = gpus.iter().map(|number| numbers.get(number).copied()).collect();
-            if let Some(gpus) = gpus {
-                self.citations.add(topic, &words::sorted(gpus), line);
+            if gpus.is_some() || run.tool == Tool::CudaError {
+                self.citations.add(topic, &words::sorted(gpus.unwrap_or_default()), line);
             }
         }
         let guess = match run.checks.keys().next() {

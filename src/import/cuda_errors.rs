@@ -199,13 +199,14 @@ fn test_in_progress(text: &str, fault: &Fault, facts: &mut Facts) -> Option<Tool
     } else if text.contains("p2pbandwidth") {
         Some(Tool::P2pTest)
     } else {
-        has_any(text, &["peer", "p2p", "nccl"]).then_some(Tool::CudaError)
+        // Sharing a buffer with OpenGL or Direct3D is the only other thing that fails in this way.
+        (!has_any(text, &["graphics", "cudagl", "opengl", "d3d"])).then_some(Tool::CudaError)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use crate::import::tests::{P2P_TEST, SIMPLE_P2P, direct, evidence, try_evidence};
+    use crate::import::tests::{P2P_TEST, SIMPLE_P2P, TABLE, direct, evidence, try_evidence};
     use crate::model::*;
 
     #[test]
@@ -252,6 +253,14 @@ mod tests {
             assert!(matches!(outcome, Outcome::Error(fault) if fault.code == Some(code)));
             assert_eq!(found.driver.cuda, Layer::Ready);
         }
+    }
+
+    #[test]
+    fn another_programs_failed_mapping_needs_known_gpus() {
+        let line = "RuntimeError: CUDA error: mapping of buffer object failed";
+        let alone = evidence(line);
+        assert!(alone.gpus.is_empty() && alone.pasted.unwrap().citations.iter().any(|c| c.topic == Topic::Bar));
+        assert!(evidence(&format!("{TABLE}{line}")).route(direct(0, 1)).unwrap().outcome.is_failure());
     }
 
     #[test]

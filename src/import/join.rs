@@ -46,7 +46,8 @@ impl Joined {
             let best = free().filter_map(|(slot, known)| Some((likeness(known, &gpu, view, number)?, slot))).min();
             let slot = match best {
                 Some((_, slot)) => slot,
-                None if self.gpus.len() < MAX_GPUS as usize => {
+                // An error line of some other program is no list of GPUs.
+                None if self.gpus.len() < MAX_GPUS as usize && run.tool != Tool::CudaError => {
                     self.gpus.push(Gpu::default());
                     self.gpus.len() - 1
                 }
@@ -54,6 +55,9 @@ impl Joined {
             };
             taken[slot] = true;
             self.numbers[position].insert(key, slot as u32);
+            if run.tool == Tool::CudaError {
+                continue;
+            }
             if view != View::Bus && !names_agree(&self.gpus[slot], &gpu) {
                 self.renamed.push((position, slot as u32, gpu.name.clone()));
             }

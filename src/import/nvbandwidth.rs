@@ -28,6 +28,8 @@ pub struct Parser {
     /// The test that was announced: `Some(None)` for one whose figures fit no route.
     announced: Option<Option<Case>>,
     matrix: Option<Case>,
+    /// Names in lines that other programs print too, kept until a test shows whose they are.
+    unclaimed: Vec<String>,
 }
 
 impl Parser {
@@ -39,13 +41,14 @@ impl Parser {
             }
             self.matrix = None;
         } else {
-            *self = Self::default();
+            (self.announced, self.matrix) = (None, None);
         }
         if text.starts_with("nvbandwidth Version") {
             *self = Self::default();
             facts.start(Tool::Nvbandwidth, line);
         } else if let Some(name) = text.strip_prefix("Running ").filter(|name| is_test(name)) {
-            self.announce(name, facts.run(Tool::Nvbandwidth, line));
+            let run = self.adopt(line, facts);
+            self.announce(name, run);
         } else if (text.starts_with("memcpy ") || text.starts_with("memory latency ")) && text.contains("(column)") {
             facts.run(Tool::Nvbandwidth, line);
             let is_wanted = text.contains("GB/s") && !has_any(text, &["Read2", "Write2", "Total"]);
@@ -53,9 +56,37 @@ impl Parser {
         } else if text.starts_with("Invalid value when checking the pattern") {
             facts.run(Tool::Nvbandwidth, line).fail(Check::Damaged(DamageKind::Scrambled), line);
         } else {
-            return device(line, facts).or_else(|| self.aside(line, facts)).is_some();
+            return self.device(line, facts).or_else(|| self.aside(line, facts)).is_some();
         }
         true
+    }
+
+    /// `Device 0: NAME (00000000:3b:00)`. Early versions print no address.
+    fn device(&mut self, line: Line, facts: &mut Facts) -> Option<()> {
+        let (number, rest) = line.text.strip_prefix("Device ")?.split_once(": ")?;
+        let number = scan::gpu_number(number).filter(|_| !rest.contains(['"', ',']))?;
+        let placed = rest.rsplit_once(" (").and_then(|(name, at)| Some((name, scan::address(at.strip_suffix(')')?)?)));
+        if placed.is_none() && facts.open(Tool::Nvbandwidth).is_none_or(|run| run.testing.is_some()) {
+            self.unclaimed.truncate(number as usize);
+            self.unclaimed.extend((self.unclaimed.len() == number as usize).then(|| scan::quote(rest)));
+            return None;
+        }
+        if facts.open(Tool::Nvbandwidth).is_some_and(|run| number < run.count) {
+            facts.close();
+        }
+        let run = facts.run(Tool::Nvbandwidth, line);
+        run.name(number, placed.map_or(rest, |(name, _)| name));
+        run.gpu(number).address = placed.map(|(_, address)| address);
+        run.citations.add(Topic::Listing, &[number], line);
+        Some(())
+    }
+
+    fn adopt<'a>(&mut self, line: Line, facts: &'a mut Facts) -> &'a mut Run {
+        let run = facts.run(Tool::Nvbandwidth, line);
+        for (number, name) in (0..).zip(self.unclaimed.drain(..)) {
+            run.name(number, &name);
+        }
+        run
     }
 
     fn announce(&mut self, name: &str, run: &mut Run) {
@@ -71,6 +102,9 @@ impl Parser {
 
     /// Lines that are nvbandwidth's only within its output.
     fn aside(&mut self, line: Line, facts: &mut Facts) -> Option<()> {
+        if line.text.strip_prefix("Waiving ").is_some_and(is_test) {
+            self.adopt(line, facts);
+        }
         let run = facts.open(Tool::Nvbandwidth)?;
         if let Some(version) = line.text.strip_prefix("Driver Version: ") {
             facts.driver_version(version, line);
@@ -79,31 +113,13 @@ impl Parser {
         } else {
             let reason = line.text.strip_prefix("Waived").or(line.text.strip_prefix("Waiving"))?;
             let is_for_peers = reason.len() < 3 || has_any(reason, &["peer", "device_to_device"]);
-            if is_for_peers && run.count > 1 && !has_any(reason, &["multinode", "tma", "TMA"]) {
+            if is_for_peers && run.count != 1 && !has_any(reason, &["multinode", "tma", "TMA"]) {
                 run.waived = true;
                 run.citations.add(Topic::NotOffered, &[], line);
             }
         }
         Some(())
     }
-}
-
-/// `Device 0: NAME (00000000:3b:00)`. Early versions print no address.
-fn device(line: Line, facts: &mut Facts) -> Option<()> {
-    let (number, rest) = line.text.strip_prefix("Device ")?.split_once(": ").filter(|(_, rest)| !rest.contains('"'))?;
-    let number = scan::gpu_number(number)?;
-    let placed = rest.rsplit_once(" (").and_then(|(name, at)| Some((name, scan::address(at.strip_suffix(')')?)?)));
-    if placed.is_none() {
-        facts.open(Tool::Nvbandwidth).filter(|run| run.testing.is_none())?;
-    }
-    if facts.open(Tool::Nvbandwidth).is_some_and(|run| number < run.count) {
-        facts.close();
-    }
-    let run = facts.run(Tool::Nvbandwidth, line);
-    run.name(number, placed.map_or(rest, |(name, _)| name));
-    run.gpu(number).address = placed.map(|(_, address)| address);
-    run.citations.add(Topic::Listing, &[number], line);
-    Some(())
 }
 
 fn is_test(name: &str) -> bool {
@@ -201,6 +217,8 @@ mod tests {
         let one = "nvbandwidth Version: v0.5\nDevice 0: NVIDIA L4\n";
         assert!(evidence(&format!("{one}Waived: ")).claims.is_empty());
         assert_eq!(evidence(&format!("{one}Device 1: NVIDIA L4\nWaived: ")).offered(1, 0), Some(false));
+        let headless = "Device 0: NVIDIA L4\nDevice 1: NVIDIA L4\nWaiving device_to_device_memcpy_read_ce.";
+        assert_eq!(evidence(headless).offered(0, 1), Some(false));
         assert_eq!(evidence(&format!("{NVBANDWIDTH}Waived: ")).offered(1, 0), Some(true));
     }
 }

@@ -5,13 +5,15 @@ use super::lines::Line;
 use super::matrix::{self, Cell};
 use super::run::{Run, Target, Tool};
 use super::scan::{self, after};
-use crate::model::{Address, Method, RouteId, Topic, Traffic, Via};
+use crate::model::{Address, MAX_GPUS, Method, RouteId, Topic, Traffic, Via};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     /// The title was lost. Only ones and zeros can still be understood.
     Untitled,
     Connectivity,
+    /// The first versions list the groups of GPUs that reach each other.
+    Cliques,
     Speed(Via, Method, Traffic),
     Latency(Via, Method),
 }
@@ -22,6 +24,7 @@ pub struct Parser {
     columns: Option<u32>,
     /// The matrices of this run; a second one of a kind starts another run.
     seen: Vec<Kind>,
+    in_cliques: Vec<u32>,
 }
 
 impl Parser {
@@ -84,6 +87,9 @@ impl Parser {
             return Some(());
         }
         let kind = self.matrix?;
+        if kind == Kind::Cliques {
+            return clique(facts.open(Tool::P2pTest)?, &mut self.in_cliques, line);
+        }
         let (row, cells) = matrix::row(line.text)?;
         let run = facts.open(Tool::P2pTest)?;
         let columns = self.columns.unwrap_or(cells.len().max(row as usize + 1) as u32);
@@ -102,6 +108,21 @@ impl Parser {
 fn past_devices(run: &mut Run) -> &mut Run {
     run.complete = !run.gpus.is_empty();
     run
+}
+
+/// `[0 1 2]`. A GPU is in one clique only.
+fn clique(run: &mut Run, listed: &mut Vec<u32>, line: Line) -> Option<()> {
+    let words = line.text.strip_prefix('[')?.strip_suffix(']')?.split(' ');
+    let members: Vec<u32> = words.take(MAX_GPUS as usize).map(scan::gpu_number).collect::<Option<_>>()?;
+    run.include(*members.iter().max()?);
+    for &member in &members {
+        (!listed.contains(&member)).then(|| listed.push(member))?;
+        for &other in listed.iter() {
+            run.claim(member, other, members.contains(&other), line);
+            run.claim(other, member, members.contains(&other), line);
+        }
+    }
+    Some(())
 }
 
 fn record(run: &mut Run, kind: Kind, (row, column): (u32, u32), cell: Cell, line: Line) {
@@ -128,6 +149,9 @@ fn record(run: &mut Run, kind: Kind, (row, column): (u32, u32), cell: Cell, line
 fn title(text: &str, kernel_copies: bool) -> Option<Kind> {
     if text.starts_with("P2P Connectivity Matrix") {
         return Some(Kind::Connectivity);
+    }
+    if text.starts_with("P2P Cliques") {
+        return Some(Kind::Cliques);
     }
     let one_way = text.strip_prefix("Unidirectional ").map(|rest| (rest, Some(Traffic::OneWay)));
     let both_ways = text.strip_prefix("Bidirectional ").map(|rest| (rest, Some(Traffic::BothWays)));
@@ -186,6 +210,12 @@ mod tests {
         let found = evidence(&P2P_TEST.replace(" CAN ", " CANNOT "));
         assert_eq!((found.offered(0, 1), found.routes_via(Via::Direct).count()), (Some(false), 0));
         assert_eq!(found.gbps(RouteId::between(0, 1, Via::Host)), Some(10.0));
+    }
+
+    #[test]
+    fn cliques_are_claims() {
+        let found = evidence("P2P Cliques: \n[0 2]\n[1 3]\n");
+        assert_eq!((found.claims.len(), found.offered(3, 1), found.offered(0, 3)), (12, Some(true), Some(false)));
     }
 
     #[test]
