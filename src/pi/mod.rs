@@ -1,0 +1,9 @@
+//! Hex digits of pi from any position, without the digits before it.
+
+pub mod cpu;
+pub mod launch;
+pub mod position;
+pub mod published;
+#[cfg(test)]
+pub mod reference;
+pub mod series;
