@@ -84,14 +84,13 @@ template <class Powers> __device__ inline void add_range(u64* sum, u64 exponent,
     add_block(sum, start % 2 ? Fraction{} - own : own);
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS) pi_narrow(u64* sum, u64 exponent, u64 first, u64 end) {
-    add_range<Narrow>(sum, exponent, first, end);
-}
+// Asking for only two blocks a multiprocessor leaves the compiler enough registers for all seven terms.
+#define KERNEL(name, Powers)                                                                                    \
+    extern "C" __global__ void __launch_bounds__(THREADS, 2) name(u64* sum, u64 exponent, u64 first, u64 end) { \
+        add_range<Powers>(sum, exponent, first, end);                                                           \
+    }
 
-extern "C" __global__ void __launch_bounds__(THREADS) pi_wide(u64* sum, u64 exponent, u64 first, u64 end) {
-    add_range<Wide>(sum, exponent, first, end);
-}
-
-extern "C" __global__ void __launch_bounds__(THREADS) pi_float(u64* sum, u64 exponent, u64 first, u64 end) {
-    add_range<Float>(sum, exponent, first, end);
-}
+KERNEL(pi_narrow, Narrow)
+KERNEL(pi_medium, Medium)
+KERNEL(pi_wide, Wide)
+KERNEL(pi_float, Float)

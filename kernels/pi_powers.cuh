@@ -1,4 +1,4 @@
-// Three ways to find 2^exponent mod m for seven odd moduli, of which the first is the smallest.
+// Four ways to find 2^exponent mod m for seven odd moduli, of which the first is the smallest.
 // The exponent is at least 128. Each `residues` gives values from 0 to m - 1.
 
 typedef unsigned long long u64;
@@ -12,17 +12,32 @@ __device__ inline u32 high_word(u64 x) { return x >> 32; }
 __device__ inline u64 join(u32 high, u32 low) { return (u64)high << 32 | low; }
 __device__ inline int bit_length(u64 x) { return 64 - __clzll(x); }
 
-// a * b + addend. Written in C, this often becomes a full 64-bit multiplication.
-__device__ inline u64 product(u32 a, u32 b, u64 addend = 0) {
+// Written in C, these two often become a full 64-bit multiplication and a separate addition.
+__device__ inline u64 product(u32 a, u32 b) {
     u64 result;
-    asm("mad.wide.u32 %0, %1, %2, %3;" : "=l"(result) : "r"(a), "r"(b), "l"(addend));
+    asm("mul.wide.u32 %0, %1, %2;" : "=l"(result) : "r"(a), "r"(b));
     return result;
 }
 
-// Makes the compiler keep a value in a register. It would otherwise work it out anew in every round of a loop.
+__device__ inline u64 multiply_add(u32 a, u32 b, u64 addend) {
+    u32 low, high;
+    asm("{ .reg .u32 low; mad.lo.cc.u32 low, %2, %3, %4; madc.hi.u32 %1, %2, %3, %5; mov.u32 %0, low; }"
+        : "=r"(low), "=r"(high)
+        : "r"(a), "r"(b), "r"((u32)addend), "r"(high_word(addend)));
+    return join(high, low);
+}
+
+// Makes the compiler work a value out here, and not again in every round of a loop or outside its branch.
 __device__ inline u32 kept(u32 x) {
     asm volatile("" : "+r"(x));
     return x;
+}
+
+// 1/x, to within one unit in the last place.
+__device__ inline float rough_reciprocal(float x) {
+    float result;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
+    return result;
 }
 
 // 1/m mod 2^32. The first guess has five good bits, and each factor doubles them.
@@ -34,6 +49,13 @@ __device__ inline u32 inverse(u32 m) {
         error *= error;
     }
     return x;
+}
+
+// x mod m, for x from -2m up to 2m.
+__device__ inline u64 least_residue(i64 x, u64 m) {
+    if (x < 0) x += 2 * m;
+    i64 less = x - m;
+    return less < 0 ? x : less;
 }
 
 // An exponent, as its leading bits and then the others one by one. Each of those stands for a
@@ -67,7 +89,7 @@ template <class Word> __device__ inline void small_power(const Word (&m)[TERMS],
     float reciprocal[TERMS];
     EACH_TERM(i) {
         remainder[i] = 1ll << done;
-        reciprocal[i] = __fdividef(1, m[i]);
+        reciprocal[i] = rough_reciprocal(m[i]);
     }
 #pragma unroll 1
     for (; done < exponent; done += 20) {
@@ -93,14 +115,14 @@ struct Narrow {
         u32 inverses[TERMS];
         EACH_TERM(i) inverses[i] = kept(inverse(m[i]));
 
-#pragma unroll 1
+#pragma unroll 2
         while (ladder.steps > 1) {
             bool doubles = ladder.next();
             EACH_TERM(i) {
                 u64 square = product(x[i], x[i]);
                 x[i] = __usad(high_word(square), __umulhi((u32)square * inverses[i], m[i]), 0);
-                if (doubles) x[i] = __usad(x[i], m[i] - x[i], 0);
             }
+            if (doubles) EACH_TERM(i) x[i] = kept(__usad(x[i], m[i] - x[i], 0));
         }
 
         // The last step keeps the sign.
@@ -115,6 +137,74 @@ struct Narrow {
     __device__ static u32 difference(u32 a, u32 b, u32 m) { return a - b + (a < b ? m : 0); }
 };
 
+// Moduli between 2^30 and 2^41: integers give the low word of each value, and single precision the rest.
+//
+// A squaring gives r = (x^2 + q * m) / 2^32 - n * m. Montgomery's q makes the division exact, and n is the
+// whole number nearest to u = x^2 / (2^32 * m) + q / 2^32, so that r = (u - n) * m. The first form gives
+// r mod 2^32 exactly, in six multiplications. The second gives r to within 2^31, which settles the high word.
+//
+// With M = m / 2^32 <= 512 and |x| <= 1.02m, rounding puts u out by less than (10M + 8) * 2^-24. So
+// |r| < 0.51m, and the estimate of 2r / 2^32 is out by less than 0.32.
+struct Medium {
+    typedef u64 Word;
+    // Floats are held times UNIT, so that small ones are subnormal and their bits are in fixed point. GPUs
+    // handle those at full speed, and conversions from and to integers become shifts or nothing at all.
+    static constexpr float UNIT = 0x1p-126f;
+    // In a sum with this, a float is rounded to a whole number that shows in the low bits.
+    static constexpr float ROUNDER = 0x1.8p23f * UNIT;
+
+    struct Modulus {
+        u32 low, high, negated_low, negated_inverse;
+        float size, reciprocal;  // M and 1 / (M * UNIT)
+    };
+
+    struct Value {
+        u32 low;
+        int twice_high;
+        float size;  // x / 2^32 * UNIT
+    };
+
+    __device__ static void residues(const u64 (&m)[TERMS], u64 exponent, u64 (&x)[TERMS]) {
+        // The limit is what two digits of long division reach.
+        Ladder ladder(exponent - 32, bit_length(m[0]) + 7);
+        small_power(m, 32 + ladder.leading, x);
+        Modulus moduli[TERMS];
+        Value values[TERMS];
+        EACH_TERM(i) {
+            u32 low = kept(m[i]);
+            float size = m[i] * 0x1p-32f, reciprocal = rough_reciprocal(m[i]) * 0x1p32f * (1 / UNIT);
+            moduli[i] = {low, kept(high_word(m[i])), kept(-low), kept(-inverse(low)), size, reciprocal};
+            values[i] = {(u32)x[i], 2 * (int)high_word(x[i]), x[i] * 0x1p-32f * UNIT};
+        }
+
+#pragma unroll 2
+        while (ladder.steps > 0) {
+            u32 bit = ladder.next();
+            EACH_TERM(i) values[i] = step(values[i], moduli[i], bit);
+        }
+
+        EACH_TERM(i) x[i] = least_residue(join(values[i].twice_high >> 1, values[i].low), m[i]);
+    }
+
+    __device__ static Value step(Value x, Modulus m, u32 bit) {
+        u64 square = product(x.low, x.low);
+        u32 q = (u32)square * m.negated_inverse;
+        float u = __fmaf_rn(__fmul_rn(x.size, m.reciprocal), x.size, fraction(q));
+        float n = __fmul_rn(u, 0x1p-23f);  // Its bits are the whole number.
+
+        u32 low = high_word(multiply_add(q, m.low, square)) + q * m.high + x.low * x.twice_high;
+        low = (low + __float_as_uint(n) * m.negated_low) << bit;
+
+        float share = __fmul_rn(__fmaf_rn(n, -0x1p23f, u), bit ? 2.0f : 1.0f);
+        float high = __fadd_rn(__fmaf_rn(share, m.size, -fraction(low)), ROUNDER);
+        int twice_high = 2 * (__float_as_int(high) - __float_as_int(ROUNDER));
+        return {low, twice_high, __fadd_rn(__fadd_rn(high, -ROUNDER), fraction(low))};
+    }
+
+    // word / 2^32 * UNIT
+    __device__ static float fraction(u32 word) { return __uint_as_float(word >> 9); }
+};
+
 // Moduli below 2^52: Montgomery's reduction by 2^56, nine multiplications a squaring.
 // Limbs of 28 bits let sums of products fit in 64 bits with no carries. Values stay below 4m with no
 // corrections, because a squaring gives less than (4m)^2 / 2^56 + m < 2m.
@@ -123,31 +213,43 @@ struct Wide {
     static constexpr int LIMB = 28;
     static constexpr u32 MASK = (1 << LIMB) - 1;
 
+    struct Limbs {
+        u32 low, high;
+    };
+
     __device__ static void residues(const u64 (&m)[TERMS], u64 exponent, u64 (&x)[TERMS]) {
         Ladder ladder(exponent - 2 * LIMB, 63);
         small_power(m, 2 * LIMB + ladder.leading, x);
+        Limbs moduli[TERMS], values[TERMS];
         u32 negated_inverses[TERMS];
-        EACH_TERM(i) negated_inverses[i] = kept(-inverse(m[i]));
+        EACH_TERM(i) {
+            moduli[i] = split(m[i], 0);
+            values[i] = split(x[i], 0);
+            negated_inverses[i] = kept(-inverse(m[i]));
+        }
 
-#pragma unroll 1
+#pragma unroll 2
         while (ladder.steps > 0) {
             u32 bit = ladder.next();
-            EACH_TERM(i) x[i] = square(x[i], m[i], negated_inverses[i]) << bit;
+            EACH_TERM(i) values[i] = split(square(values[i], moduli[i], negated_inverses[i]), bit);
         }
 
-        EACH_TERM(i) {
-            if (x[i] >= 2 * m[i]) x[i] -= 2 * m[i];
-            if (x[i] >= m[i]) x[i] -= m[i];
-        }
+        EACH_TERM(i) x[i] = least_residue(((u64)values[i].high << LIMB | values[i].low) - 2 * m[i], m[i]);
     }
 
-    __device__ static u64 square(u64 x, u64 m, u32 negated_inverse) {
-        u32 x0 = x & MASK, x1 = x >> LIMB, m0 = m & MASK, m1 = m >> LIMB;
-        u64 column = product(x0, x0);
+    // The limbs of x * 2^bit.
+    __device__ static Limbs split(u64 x, u32 bit) {
+        return {kept((u32)x << bit & MASK), kept(__funnelshift_r(x, high_word(x), LIMB - bit))};
+    }
+
+    __device__ static u64 square(Limbs x, Limbs m, u32 negated_inverse) {
+        u64 column = product(x.low, x.low);
         u32 q = (u32)column * negated_inverse & MASK;
-        column = product(q, m1, product(x0, 2 * x1, product(q, m0, column) >> LIMB));
+        column = multiply_add(q, m.low, column) >> LIMB;
+        column = multiply_add(q, m.high, multiply_add(x.low, 2 * x.high, column));
         q = (u32)column * negated_inverse & MASK;
-        return product(q, m1, product(x1, x1, product(q, m0, column) >> LIMB));
+        column = multiply_add(q, m.low, column) >> LIMB;
+        return multiply_add(q, m.high, multiply_add(x.high, x.high, column));
     }
 };
 
@@ -175,7 +277,7 @@ struct Float {
             value[i] = shift(reduce(first, modulus[i], reciprocal[i]), SCALE);
         }
 
-#pragma unroll 1
+#pragma unroll 2
         while (ladder.steps > 0) {
             int bits = SCALE + ladder.next();
             EACH_TERM(i) {
@@ -188,8 +290,7 @@ struct Float {
         double offset = 1.5 * power_of_two(52 - SCALE);
         EACH_TERM(i) {
             i64 whole = __double_as_longlong(__dadd_rn(value[i], offset)) - __double_as_longlong(offset);
-            if (whole < 0) whole += 2 * m[i];
-            x[i] = whole >= m[i] ? whole - m[i] : whole;
+            x[i] = least_residue(whole, m[i]);
         }
     }
 

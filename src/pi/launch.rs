@@ -10,7 +10,7 @@ use super::series::{self, Series};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 pub enum Arithmetic {
-    /// Integer multiplication. It uses no double precision, which is slow on most cards.
+    /// Integer multiplication, with estimates in single precision. It avoids double precision, slow on most cards.
     #[strum(to_string = "integer")]
     Integer,
     /// Double precision, and integers for the moduli that are too large for it.
@@ -22,10 +22,10 @@ impl Arithmetic {
     pub const ALL: [Self; 2] = [Self::Integer, Self::Float];
 
     /// Each kernel takes over where the one before it ends.
-    fn kernels(self) -> [Kernel; 2] {
+    fn kernels(self) -> &'static [Kernel] {
         match self {
-            Self::Integer => [NARROW, WIDE],
-            Self::Float => [FLOAT, WIDE],
+            Self::Integer => &[NARROW, MEDIUM, WIDE],
+            Self::Float => &[FLOAT, WIDE],
         }
     }
 }
@@ -38,10 +38,12 @@ struct Kernel {
 }
 
 const NARROW: Kernel = Kernel { name: "pi_narrow", end: series::first_index_beyond(32) };
+/// It also needs moduli above 2^30, as all are from the end of [`NARROW`].
+const MEDIUM: Kernel = Kernel { name: "pi_medium", end: series::first_index_beyond(41) };
 const FLOAT: Kernel = Kernel { name: "pi_float", end: series::first_index_beyond(48) };
 const WIDE: Kernel = Kernel { name: "pi_wide", end: series::first_index_beyond(52) };
 
-pub const KERNELS: &[&str] = &[NARROW.name, FLOAT.name, WIDE.name];
+pub const KERNELS: &[&str] = &[NARROW.name, MEDIUM.name, FLOAT.name, WIDE.name];
 
 /// The length of the buffer that launches add to. Each word gathers 32 bits of the sum, the lowest first.
 pub const SUM_WORDS: usize = 4;
@@ -50,7 +52,7 @@ pub const SUM_WORDS: usize = 4;
 const THREADS: u32 = 256;
 
 /// Many more blocks than run at once, so that all multiprocessors finish at about the same time.
-const BLOCKS_PER_MULTIPROCESSOR: u32 = 64;
+const BLOCKS_PER_MULTIPROCESSOR: u32 = 32;
 
 /// The most times slower than single precision that double precision may be and still beat the integer kernels.
 /// Data-centre cards have 2 or 3, and GeForce cards 24 to 64.
@@ -102,7 +104,7 @@ pub fn total(words: &[u64]) -> u128 {
 
 /// The indices of a series at which some arithmetic changes to a kernel for wider moduli.
 pub fn seams(series: Series) -> Vec<u64> {
-    [NARROW.end, FLOAT.end].into_iter().filter(|&seam| seam < series.indices()).collect()
+    [NARROW.end, MEDIUM.end, FLOAT.end].into_iter().filter(|&seam| seam < series.indices()).collect()
 }
 
 #[cfg(test)]
@@ -119,15 +121,17 @@ mod tests {
     #[test]
     fn plans_split_at_the_seams_and_reach_the_last_index() {
         let series = Series::new(position::MAX);
-        let (seams, end) = (seams(series), series.indices());
-        for (arithmetic, kernel, seam) in
-            [(Arithmetic::Integer, "pi_narrow", seams[0]), (Arithmetic::Float, "pi_float", seams[1])]
-        {
-            assert_eq!(parts(0..end, arithmetic), [(kernel, 0..seam), ("pi_wide", seam..end)]);
-            assert_eq!(parts(seam - 1..seam, arithmetic), [(kernel, seam - 1..seam)]);
-            assert_eq!(parts(seam..seam + 1, arithmetic), [("pi_wide", seam..seam + 1)]);
-            assert_eq!(parts(7..7, arithmetic), []);
-        }
+        let [narrow, medium, float] = seams(series)[..] else { panic!("three seams") };
+        let end = series.indices();
+        assert_eq!(
+            parts(0..end, Arithmetic::Integer),
+            [("pi_narrow", 0..narrow), ("pi_medium", narrow..medium), ("pi_wide", medium..end)]
+        );
+        assert_eq!(parts(0..end, Arithmetic::Float), [("pi_float", 0..float), ("pi_wide", float..end)]);
+        assert_eq!(parts(narrow - 1..narrow, Arithmetic::Integer), [("pi_narrow", narrow - 1..narrow)]);
+        assert_eq!(parts(narrow..narrow + 1, Arithmetic::Integer), [("pi_medium", narrow..narrow + 1)]);
+        assert_eq!(parts(7..7, Arithmetic::Float), []);
+        assert!(series::moduli(narrow)[0] > 1 << 30);
     }
 
     #[test]
