@@ -110,12 +110,13 @@ struct Narrow {
     typedef u32 Word;
 
     __device__ static void residues(const u32 (&m)[TERMS], u64 exponent, u32 (&x)[TERMS]) {
-        Ladder ladder(exponent - 32, 31);
+        // The limit is what one digit of long division reaches for all but the smallest moduli.
+        Ladder ladder(exponent - 32, 15);
         small_power(m, 32 + ladder.leading, x);
         u32 inverses[TERMS];
         EACH_TERM(i) inverses[i] = kept(inverse(m[i]));
 
-#pragma unroll 2
+#pragma unroll 4
         while (ladder.steps > 1) {
             bool doubles = ladder.next();
             EACH_TERM(i) {
@@ -177,7 +178,7 @@ struct Medium {
             values[i] = {(u32)x[i], 2 * (int)high_word(x[i]), x[i] * 0x1p-32f * UNIT};
         }
 
-#pragma unroll 2
+#pragma unroll 4
         while (ladder.steps > 0) {
             u32 bit = ladder.next();
             EACH_TERM(i) values[i] = step(values[i], moduli[i], bit);
@@ -228,7 +229,7 @@ struct Wide {
             negated_inverses[i] = kept(-inverse(m[i]));
         }
 
-#pragma unroll 2
+#pragma unroll 4
         while (ladder.steps > 0) {
             u32 bit = ladder.next();
             EACH_TERM(i) values[i] = split(square(values[i], moduli[i], negated_inverses[i]), bit);
@@ -277,7 +278,7 @@ struct Float {
             value[i] = shift(reduce(first, modulus[i], reciprocal[i]), SCALE);
         }
 
-#pragma unroll 2
+#pragma unroll 4
         while (ladder.steps > 0) {
             int bits = SCALE + ladder.next();
             EACH_TERM(i) {
