@@ -1,5 +1,9 @@
 //! PeerScope shows how NVIDIA GPUs are connected, tests the routes between them, and says what to do.
 
-pub mod import;
-pub mod model;
-pub mod pi;
+mod backend;
+mod demo;
+mod import;
+mod model;
+#[allow(unsafe_code)]
+mod os;
+mod pi;

@@ -131,6 +131,9 @@ impl Evidence {
     /// The words that mark evidence which is not a live measurement of a real machine.
     pub fn label(&self) -> Option<String> {
         match (self.source, &self.demo) {
+            (Source::Live, _) if self.stress.as_ref().is_some_and(|stress| stress.planted) => {
+                Some("Self-test: errors were planted".to_owned())
+            }
             (Source::Live, _) => None,
             (Source::Pasted, _) => Some("From pasted text".to_owned()),
             (Source::Demo, Some(demo)) if demo.repaired => Some(format!("Simulated: {}, after the fix", demo.title)),

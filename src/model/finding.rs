@@ -1,6 +1,6 @@
 //! What the rules conclude. Findings are derived from evidence and never read back from a file.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Address, Citation, Evidence};
 
@@ -56,7 +56,7 @@ pub enum Severity {
     Fault,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
     Pass,

@@ -1,5 +1,7 @@
 //! The picture that is sent along each route, and what became of it.
 
+use std::sync::LazyLock;
+
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Serialize};
@@ -50,10 +52,13 @@ impl TryFrom<String> for Picture {
 /// A sailing boat under the sun, as RGB.
 pub fn sent() -> Vec<u8> {
     const SAMPLES: [(f32, f32); 4] = [(0.375, 0.125), (0.875, 0.375), (0.625, 0.875), (0.125, 0.625)];
-    paint(|x, y| {
-        let samples = SAMPLES.map(|(dx, dy)| scene(x as f32 + dx, y as f32 + dy));
-        [0, 1, 2].map(|channel| (samples.iter().map(|rgb| u32::from(rgb[channel])).sum::<u32>() / 4) as u8)
-    })
+    static PIXELS: LazyLock<Vec<u8>> = LazyLock::new(|| {
+        paint(|x, y| {
+            let samples = SAMPLES.map(|(dx, dy)| scene(x as f32 + dx, y as f32 + dy));
+            [0, 1, 2].map(|channel| (samples.iter().map(|rgb| u32::from(rgb[channel])).sum::<u32>() / 4) as u8)
+        })
+    });
+    PIXELS.clone()
 }
 
 /// The chequerboard that the destination holds beforehand, and still shows where nothing arrives.

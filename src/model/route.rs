@@ -245,6 +245,8 @@ pub enum TestKind {
     #[strum(to_string = "All pairs at once")]
     AllAtOnce,
     Handshake,
+    #[strum(to_string = "Under load")]
+    UnderLoad,
     #[strum(to_string = "Another tool's test")]
     OtherTool,
 }

@@ -135,6 +135,8 @@ pub enum Halt {
 #[serde(default)]
 pub struct Stress {
     pub planned_seconds: f64,
+    /// A self-test: errors were planted on purpose.
+    pub planted: bool,
     /// The stages that were started.
     pub stages: Vec<Stage>,
     pub tallies: Vec<Tally>,

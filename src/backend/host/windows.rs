@@ -1,0 +1,55 @@
+//! Windows beyond the PCI tree: the system, the display watchdog and the event log.
+
+use std::process::{Command, Stdio};
+
+use windows_registry::LOCAL_MACHINE;
+
+use super::{event_log, windows_pci};
+use crate::backend::Survey;
+use crate::model::{Acs, Address, Host, LogEvent, Os, Port, Tdr};
+
+/// Ports on Windows have no link that is known to be live.
+pub fn ports_of(_: Address) -> Vec<Port> {
+    Vec::new()
+}
+
+/// Windows does not expose the ACS control register.
+pub fn acs_of_every_port() -> Vec<(Address, Acs)> {
+    Vec::new()
+}
+
+pub fn survey() -> Survey {
+    const BIOS: &str = r"HARDWARE\DESCRIPTION\System\BIOS";
+    let text = |key: &str, name: &str| Some(LOCAL_MACHINE.open(key).ok()?.get_string(name).ok()?.trim().to_owned());
+    let both = |a: &str, b: &str| Some(format!("{} {}", text(BIOS, a)?, text(BIOS, b)?));
+    let graphics = LOCAL_MACHINE.open(r"SYSTEM\CurrentControlSet\Control\GraphicsDrivers").ok();
+    let host = Host {
+        os: Os::Windows,
+        os_version: text(r"SOFTWARE\Microsoft\Windows NT\CurrentVersion", "CurrentBuild")
+            .map(|build| format!("Windows build {build}")),
+        name: std::env::var("COMPUTERNAME").ok(),
+        cpu: text(r"HARDWARE\DESCRIPTION\System\CentralProcessor\0", "ProcessorNameString"),
+        board: both("BaseBoardManufacturer", "BaseBoardProduct"),
+        bios: both("BIOSVersion", "BIOSReleaseDate"),
+        // The processor's hypervisor bit would not do: Windows runs its own hypervisor on real hardware.
+        virtual_machine: both("SystemManufacturer", "SystemProductName").map(|system| {
+            ["QEMU", "KVM", "VMware", "Xen", "Virtual", "Amazon EC2", "Google Compute"]
+                .iter()
+                .any(|name| system.contains(name))
+        }),
+        tdr: graphics.map(|key| Tdr {
+            level: key.get_u32("TdrLevel").unwrap_or(3),
+            delay_seconds: key.get_u32("TdrDelay").unwrap_or(2),
+        }),
+        log: system_log(),
+        ..Host::default()
+    };
+    Survey { host, ..windows_pci::survey() }
+}
+
+fn system_log() -> Option<Vec<LogEvent>> {
+    let mut command = Command::new("wevtutil");
+    command.args(["qe", "System", &format!("/q:{}", event_log::QUERY), "/f:xml", "/e:Events", "/rd:true", "/c:1000"]);
+    let output = crate::os::detach(&mut command).stdin(Stdio::null()).output().ok()?;
+    event_log::events(&String::from_utf8_lossy(&output.stdout))
+}

@@ -1,0 +1,128 @@
+//! What workers may ask of a machine, real or simulated. Only worker processes call this.
+//!
+//! A backend reports facts and faults, never a verdict.
+
+#[allow(unsafe_code)]
+pub mod host;
+#[allow(unsafe_code)]
+mod nvidia;
+pub mod pattern;
+mod sim;
+
+use serde::{Deserialize, Serialize};
+
+use crate::demo::Machine;
+use crate::model::{Address, Claim, End, Fault, Gpu, Host, Layer, Port, Reading, Work};
+use pattern::{Region, Tally};
+
+pub use sim::POWER_CUT_STATUS;
+
+pub type Result<T> = std::result::Result<T, Fault>;
+
+pub trait Backend: Surveyor + Mover + Burner {}
+
+impl<T: Surveyor + Mover + Burner> Backend for T {}
+
+pub fn connect(demo: Option<Machine>) -> Box<dyn Backend> {
+    match demo {
+        Some(machine) => Box::new(sim::Simulator::new(machine)),
+        None => Box::new(nvidia::Nvidia::default()),
+    }
+}
+
+/// One layer's view of the machine.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Survey {
+    pub layer: Layer,
+    pub gpus: Vec<Gpu>,
+    pub host: Host,
+    pub ports: Vec<Port>,
+    pub driver_version: Option<String>,
+    pub cuda_version: Option<u32>,
+    /// Between positions in `gpus`.
+    pub claims: Vec<Claim>,
+}
+
+impl Survey {
+    pub fn without_gpus(layer: Layer) -> Self {
+        Self { layer, ..Self::default() }
+    }
+}
+
+pub trait Surveyor {
+    /// The operating system's view. Its `driver_version` is the kernel module's.
+    fn survey_host(&mut self) -> Survey;
+    fn survey_nvml(&mut self) -> Survey;
+    fn survey_cuda(&mut self) -> Survey;
+    /// Reads the links of one GPU and of the ports above it as they are now, into their `idle_link`.
+    fn read_links(&mut self, address: Address) -> Survey;
+}
+
+/// How a worker finds a GPU. Everything after [`Mover::open`] names it by `index`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Handle {
+    pub index: u32,
+    pub cuda_index: u32,
+    pub address: Option<Address>,
+    pub numa_node: Option<u32>,
+}
+
+/// A place in memory that [`Mover::allocate`] returned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub owner: End,
+    address: u64,
+}
+
+impl Place {
+    pub fn offset(self, bytes: u64) -> Self {
+        Self { address: self.address + bytes, ..self }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Transfer {
+    pub from: Place,
+    pub to: Place,
+    pub bytes: u64,
+    /// The GPU that issues it.
+    pub by: u32,
+    /// By a kernel instead of the copy engine.
+    pub kernel: bool,
+}
+
+/// Every call returns when its work is done, and refuses a range that is not within one allocation.
+pub trait Mover {
+    fn open(&mut self, gpu: &Handle) -> Result<()>;
+    fn free_bytes(&mut self, gpu: u32) -> Result<u64>;
+    /// Main memory is pinned, on the processor nearest to GPU `near`.
+    fn allocate(&mut self, owner: End, near: u32, bytes: u64) -> Result<Place>;
+    fn release(&mut self, place: Place) -> Result<()>;
+    fn set_peer_access(&mut self, from: u32, to: u32, enabled: bool) -> Result<()>;
+
+    /// Done by the memory's owner, so that the route under test has no part in it.
+    fn fill(&mut self, at: Place, region: Region, poisoned: bool) -> Result<()>;
+    /// Done by the memory's owner too.
+    fn inspect(&mut self, at: Place, region: Region) -> Result<Tally>;
+    fn write(&mut self, at: Place, bytes: &[u8]) -> Result<()>;
+    fn read(&mut self, at: Place, bytes: u64) -> Result<Vec<u8>>;
+
+    fn copy(&mut self, transfers: &[Transfer]) -> Result<()>;
+    /// Starts all transfers together, each `repeats` times, and returns the seconds that one of each took.
+    fn time(&mut self, transfers: &[Transfer], repeats: u32) -> Result<Vec<f64>>;
+    /// Lets kernels on two GPUs write to each other in turn. Returns how many rounds were answered in time.
+    fn handshake(&mut self, mailboxes: [Place; 2], rounds: u64) -> Result<u64>;
+}
+
+pub trait Burner {
+    /// Sets an opened GPU up for `burn`, and starts to watch its sensors.
+    fn prepare_burn(&mut self, gpu: u32) -> Result<()>;
+    /// Multiplies matrices on all these GPUs at once for about this long, and checks every product.
+    /// `plant` spoils one value on each, to prove that the check works.
+    fn burn(&mut self, gpus: &[u32], seconds: f64, plant: bool) -> Result<Vec<Work>>;
+    fn rest(&mut self, seconds: f64);
+    /// Seconds since some fixed moment. A simulator's run faster than real ones.
+    fn clock(&self) -> f64;
+    /// The newest readings; it never waits for the driver.
+    fn sense(&mut self, gpu: u32) -> Reading;
+}

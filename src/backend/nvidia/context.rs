@@ -1,0 +1,181 @@
+//! One opened GPU: its context, streams and kernels. They live until the worker ends.
+
+use std::collections::HashMap;
+use std::ffi::{CString, c_int, c_void};
+
+use cudarc::driver::sys::{self, CUcontext, CUevent, CUfunction, CUstream};
+
+use super::cuda::{self, output};
+use crate::backend::{Handle, Result};
+use crate::model::Fault;
+
+const CHECK_PTX: &str = include_str!("../../../kernels/ptx/check.ptx");
+const SCRATCH_BYTES: usize = 4096;
+
+pub struct Context {
+    pub handle: Handle,
+    pub device: c_int,
+    pub raw: CUcontext,
+    pub multiprocessors: u32,
+    /// The second one carries the opposite direction when both run at once.
+    pub streams: [CUstream; 2],
+    /// A little GPU memory for kernels' results.
+    pub scratch: u64,
+    /// A word of pinned main memory that the gate kernel waits on.
+    pub gate: u64,
+    kernels: HashMap<&'static str, CUfunction>,
+}
+
+impl Context {
+    pub fn open(handle: &Handle) -> Result<Self> {
+        let device = cuda::device(handle.cuda_index)?;
+        // SAFETY: every pointer is valid for its call.
+        let mut context = unsafe {
+            // Waiting then sleeps instead of spinning a core. A refusal costs only that.
+            let _ = cuda::cuDevicePrimaryCtxSetFlags_v2(device, sys::CUctx_flags::CU_CTX_SCHED_BLOCKING_SYNC as u32);
+            let raw = output(|context| cuda::cuDevicePrimaryCtxRetain(context, device))?;
+            cuda::cuCtxSetCurrent(raw)?;
+            let stream =
+                || output(|stream| cuda::cuStreamCreate(stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32));
+            Self {
+                handle: handle.clone(),
+                device,
+                raw,
+                multiprocessors: cuda::attribute(
+                    device,
+                    sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+                )?,
+                streams: [stream()?, stream()?],
+                scratch: allocate(SCRATCH_BYTES)?,
+                gate: allocate_pinned(size_of::<u32>())?,
+                kernels: HashMap::new(),
+            }
+        };
+        context.load(CHECK_PTX, &["fill", "inspect", "copy", "gate", "handshake"])?;
+        Ok(context)
+    }
+
+    pub fn make_current(&self) -> Result<()> {
+        // SAFETY: the context is never released.
+        unsafe { cuda::cuCtxSetCurrent(self.raw) }
+    }
+
+    /// Loads kernels now, since loading one while a gate is closed could deadlock.
+    pub fn load(&mut self, ptx: &str, names: &[&'static str]) -> Result<()> {
+        let text = |text: &str| CString::new(text).map_err(|error| Fault::other(error.to_string()));
+        self.make_current()?;
+        let image = text(ptx)?;
+        // SAFETY: the strings end in NUL and outlive the calls.
+        let module = output(|module| unsafe { cuda::cuModuleLoadData(module, image.as_ptr()) })?;
+        for &name in names {
+            let symbol = text(name)?;
+            // SAFETY: as above.
+            let function = output(|function| unsafe { cuda::cuModuleGetFunction(function, module, symbol.as_ptr()) })?;
+            self.kernels.insert(name, function);
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    /// `arguments` must be the kernel's parameters, which are all 8 bytes wide, and the memory that they name
+    /// must be allocated.
+    pub unsafe fn launch(
+        &self,
+        name: &str,
+        (blocks, threads): (u32, u32),
+        lane: usize,
+        arguments: &[u64],
+    ) -> Result<()> {
+        let function = *self.kernels.get(name).ok_or_else(|| Fault::other(format!("kernel {name} is not loaded")))?;
+        let mut pointers: Vec<*mut c_void> =
+            arguments.iter().map(|word| std::ptr::from_ref(word).cast_mut().cast()).collect();
+        let (stream, none) = (self.streams[lane], std::ptr::null_mut());
+        // SAFETY: the driver copies the arguments during the call.
+        unsafe { cuda::cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, 0, stream, pointers.as_mut_ptr(), none) }
+    }
+
+    /// Blocks and threads for a kernel that strides over this many items.
+    pub fn grid(&self, items: u64) -> (u32, u32) {
+        (items.div_ceil(512).clamp(1, u64::from(self.multiprocessors) * 4) as u32, 512)
+    }
+
+    /// Hands queued work to the GPU without waiting. Windows holds it back otherwise.
+    pub fn flush(&self, lane: usize) {
+        // SAFETY: the stream is never destroyed. An error shows again at the next wait.
+        let _ = unsafe { cuda::cuStreamQuery(self.streams[lane]) };
+    }
+
+    pub fn wait(&self, lane: usize) -> Result<()> {
+        // SAFETY: the stream is never destroyed.
+        unsafe { cuda::cuStreamSynchronize(self.streams[lane]) }
+    }
+
+    pub fn clear_scratch(&self) -> Result<()> {
+        // SAFETY: the scratch memory has this size.
+        unsafe { cuda::cuMemsetD8Async(self.scratch, 0, SCRATCH_BYTES, self.streams[0]) }
+    }
+
+    /// Waits for the first stream, then reads the scratch memory.
+    pub fn read_scratch(&self, words: usize) -> Result<Vec<u64>> {
+        let bytes = self.download(self.scratch, (words * 8).min(SCRATCH_BYTES))?;
+        Ok(bytes.as_chunks::<8>().0.iter().map(|word| u64::from_le_bytes(*word)).collect())
+    }
+
+    pub fn download(&self, address: u64, bytes: usize) -> Result<Vec<u8>> {
+        // A copy to pageable memory spins until its turn comes, so the sleeping wait goes first.
+        self.wait(0)?;
+        let mut buffer = vec![0; bytes];
+        // SAFETY: the buffer has that length, and a copy to pageable memory is over when the call returns.
+        unsafe { cuda::cuMemcpyDtoHAsync_v2(buffer.as_mut_ptr(), address, bytes, self.streams[0])? };
+        self.wait(0)?;
+        Ok(buffer)
+    }
+
+    pub fn upload(&self, address: u64, bytes: &[u8]) -> Result<()> {
+        // SAFETY: the slice outlives the wait.
+        unsafe { cuda::cuMemcpyHtoDAsync_v2(address, bytes.as_ptr(), bytes.len(), self.streams[0])? };
+        self.wait(0)
+    }
+
+    /// Records the moment at which this lane gets here.
+    pub fn mark(&self, lane: usize) -> Result<Mark> {
+        // SAFETY: the pointer is valid for the call, and the event is new.
+        unsafe {
+            let mark = Mark(output(|event| cuda::cuEventCreate(event, 0))?);
+            cuda::cuEventRecord(mark.0, self.streams[lane])?;
+            Ok(mark)
+        }
+    }
+}
+
+/// Plain memory of the current GPU. Pool memory would ignore peer access.
+pub fn allocate(bytes: usize) -> Result<u64> {
+    // SAFETY: the pointer is valid for the call.
+    output(|address| unsafe { cuda::cuMemAlloc_v2(address, bytes) })
+}
+
+/// Main memory that every GPU can reach at the same address.
+pub fn allocate_pinned(bytes: usize) -> Result<u64> {
+    let flags = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
+    // SAFETY: the pointer is valid for the call.
+    output(|address| unsafe { cuda::cuMemHostAlloc(address, bytes, flags) })
+}
+
+pub struct Mark(CUevent);
+
+impl Mark {
+    /// Both must have been reached, on one GPU.
+    pub fn seconds_since(&self, start: &Mark) -> Result<f64> {
+        // SAFETY: both events are alive.
+        let milliseconds = output(|elapsed| unsafe { cuda::cuEventElapsedTime(elapsed, start.0, self.0) })?;
+        // Events resolve about half a microsecond, and a time of zero would make a speed infinite.
+        Ok((f64::from(milliseconds) / 1e3).max(5e-7))
+    }
+}
+
+impl Drop for Mark {
+    fn drop(&mut self) {
+        // SAFETY: the event is not used again.
+        let _ = unsafe { cuda::cuEventDestroy_v2(self.0) };
+    }
+}

@@ -1,0 +1,67 @@
+//! The real machine: CUDA through the driver's library, and NVML.
+
+mod burn;
+mod context;
+mod cuda;
+mod cuda_survey;
+mod mover;
+mod nvml;
+mod sensors;
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use super::{Result, Survey, Surveyor, host};
+use crate::model::{Address, End, Fault};
+
+pub struct Nvidia {
+    gpus: BTreeMap<u32, context::Context>,
+    /// Owner and size by address, so that no range outside them is ever touched.
+    allocations: BTreeMap<u64, (End, u64)>,
+    burns: BTreeMap<u32, burn::Burn>,
+    sensors: BTreeMap<u32, sensors::Watch>,
+    started: Instant,
+}
+
+impl Default for Nvidia {
+    fn default() -> Self {
+        Self {
+            gpus: BTreeMap::new(),
+            allocations: BTreeMap::new(),
+            burns: BTreeMap::new(),
+            sensors: BTreeMap::new(),
+            started: Instant::now(),
+        }
+    }
+}
+
+impl Nvidia {
+    /// Makes this GPU's context the current one.
+    fn enter(&self, gpu: u32) -> Result<&context::Context> {
+        let context = self.gpus.get(&gpu).ok_or_else(|| Fault::other(format!("GPU {gpu} is not open")))?;
+        context.make_current()?;
+        Ok(context)
+    }
+}
+
+impl Surveyor for Nvidia {
+    fn survey_host(&mut self) -> Survey {
+        host::survey()
+    }
+
+    fn survey_nvml(&mut self) -> Survey {
+        nvml::survey()
+    }
+
+    fn survey_cuda(&mut self) -> Survey {
+        cuda_survey::survey()
+    }
+
+    fn read_links(&mut self, address: Address) -> Survey {
+        Survey {
+            gpus: nvml::link_of(address).into_iter().collect(),
+            ports: host::ports_of(address),
+            ..Survey::default()
+        }
+    }
+}

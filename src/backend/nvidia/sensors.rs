@@ -1,0 +1,61 @@
+//! Power, heat and clocks, read on a thread of their own so that a slow NVML never pauses the load.
+
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use nvml_wrapper::Device;
+use nvml_wrapper::enum_wrappers::device::{Clock, TemperatureSensor};
+use nvml_wrapper::enums::device::SampleValue;
+use nvml_wrapper::structs::device::FieldId;
+use nvml_wrapper_sys::bindings::field_id::NVML_FI_DEV_POWER_INSTANT;
+
+use super::nvml;
+use crate::model::{Address, Reading};
+
+const INTERVAL: Duration = Duration::from_millis(25);
+/// An older reading is unknown rather than a steady value.
+const STALE: Duration = Duration::from_secs(2);
+
+pub struct Watch(Arc<Mutex<(Instant, Reading)>>);
+
+impl Watch {
+    pub fn start(address: Address) -> Self {
+        let newest = Arc::new(Mutex::new((Instant::now(), Reading::default())));
+        let shared = Arc::clone(&newest);
+        std::thread::spawn(move || {
+            let Some(device) = nvml::device_at(address) else { return };
+            loop {
+                let reading = read(&device);
+                if let Ok(mut newest) = shared.lock() {
+                    *newest = (Instant::now(), reading);
+                }
+                std::thread::sleep(INTERVAL);
+            }
+        });
+        Self(newest)
+    }
+
+    pub fn newest(&self) -> Reading {
+        self.0.lock().ok().filter(|newest| newest.0.elapsed() < STALE).map(|newest| newest.1).unwrap_or_default()
+    }
+}
+
+fn read(device: &Device<'_>) -> Reading {
+    Reading {
+        // Recent cards answer the plain call with a one-second average, which would flatten every pulse.
+        watts: instant_milliwatts(device)
+            .or_else(|| device.power_usage().ok())
+            .map(|milliwatts| (milliwatts / 1000) as f32),
+        celsius: device.temperature(TemperatureSensor::Gpu).ok().map(|celsius| celsius as f32),
+        mhz: device.clock_info(Clock::SM).ok().map(|mhz| mhz as f32),
+        throttle: nvml::throttle(device),
+        ..Reading::default()
+    }
+}
+
+fn instant_milliwatts(device: &Device<'_>) -> Option<u32> {
+    match device.field_values_for(&[FieldId(NVML_FI_DEV_POWER_INSTANT)]).ok()?.pop()?.ok()?.value.ok()? {
+        SampleValue::U32(milliwatts) => Some(milliwatts),
+        _ => None,
+    }
+}

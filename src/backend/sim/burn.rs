@@ -1,0 +1,111 @@
+//! Simulated load: power, heat and a supply that can give out, on a clock that runs fast.
+
+use std::time::{Duration, Instant};
+
+use super::{Simulator, suffer};
+use crate::backend::{Burner, Result};
+use crate::demo::{Failure, TIME_SCALE};
+use crate::model::{Reading, Throttle, Work};
+
+const WARMING_SECONDS: f64 = 8.0;
+const THROTTLE_CELSIUS: f64 = 83.0;
+const MISCOUNT_CELSIUS: f64 = 87.0;
+/// A shorter rest is smoothed over by the supply's capacitors.
+const SWING_REST_SECONDS: f64 = 0.02;
+const SWINGS_SURVIVED_SECONDS: f64 = 5.0;
+
+pub fn idle_celsius(gpu: u32) -> f64 {
+    f64::from(41 + gpu * 2 % 5)
+}
+
+pub struct Physics {
+    now: f64,
+    began: Option<Instant>,
+    celsius: Vec<f64>,
+    /// How hard each GPU works, from 0 to 1, smoothed as a power sensor would.
+    effort: Vec<f64>,
+    rested: f64,
+    straining_since: Option<f64>,
+}
+
+impl Physics {
+    pub fn new(gpus: usize) -> Self {
+        let celsius = (0..gpus as u32).map(idle_celsius).collect();
+        Self { now: 0.0, began: None, celsius, effort: vec![0.0; gpus], rested: 0.0, straining_since: None }
+    }
+
+    /// The share of its clock that heat leaves a GPU.
+    fn pace(&self, gpu: u32) -> f64 {
+        1.0 - 0.05 * (self.celsius[gpu as usize] - THROTTLE_CELSIUS).max(0.0)
+    }
+}
+
+impl Simulator {
+    fn advance(&mut self, busy: &[u32], seconds: f64) {
+        let physics = &mut self.physics;
+        for (gpu, (celsius, effort)) in (0..).zip(physics.celsius.iter_mut().zip(&mut physics.effort)) {
+            let load = f64::from(u8::from(busy.contains(&gpu)));
+            let hottest = if self.machine.trouble.hot_gpu == Some(gpu) { 91.0 } else { idle_celsius(gpu) + 29.0 };
+            let target = idle_celsius(gpu) + load * (hottest - idle_celsius(gpu));
+            *celsius += (target - *celsius) * (1.0 - (-seconds / WARMING_SECONDS).exp());
+            *effort += (load - *effort) * (1.0 - (-seconds / 0.03).exp());
+        }
+        physics.now += seconds;
+        let due = *physics.began.get_or_insert_with(Instant::now) + Duration::from_secs_f64(physics.now / TIME_SCALE);
+        std::thread::sleep(due.saturating_duration_since(Instant::now()));
+    }
+}
+
+impl Burner for Simulator {
+    fn prepare_burn(&mut self, _: u32) -> Result<()> {
+        Ok(())
+    }
+
+    fn burn(&mut self, gpus: &[u32], seconds: f64, plant: bool) -> Result<Vec<Work>> {
+        let swings = std::mem::take(&mut self.physics.rested) >= SWING_REST_SECONDS;
+        if swings
+            && self
+                .machine
+                .trouble
+                .supply_watts
+                .is_some_and(|limit| gpus.len() as f64 * self.machine.card.watts > limit)
+        {
+            let since = *self.physics.straining_since.get_or_insert(self.physics.now);
+            suffer((self.physics.now - since > SWINGS_SURVIVED_SECONDS).then_some(Failure::PowerCut))?;
+        }
+        let seconds = seconds.max(0.001);
+        self.advance(gpus, seconds);
+        let work = |&gpu: &u32| Work {
+            products: 1,
+            teraflop: self.machine.card.tflops * seconds * self.physics.pace(gpu) * self.jitter(0.01),
+            busy_seconds: seconds,
+            compute_errors: (plant
+                || (self.physics.celsius[gpu as usize] > MISCOUNT_CELSIUS && self.random.f64() < 0.05))
+                .into(),
+            ..Work::default()
+        };
+        Ok(gpus.iter().map(work).collect())
+    }
+
+    fn rest(&mut self, seconds: f64) {
+        let seconds = seconds.max(1e-4);
+        self.physics.rested += seconds;
+        self.advance(&[], seconds);
+    }
+
+    fn clock(&self) -> f64 {
+        self.physics.now
+    }
+
+    fn sense(&mut self, gpu: u32) -> Reading {
+        let (effort, pace) = (self.physics.effort[gpu as usize], self.physics.pace(gpu));
+        let watts = self.machine.card.watts * (0.12 + 0.86 * effort * pace) * self.jitter(0.012);
+        Reading {
+            watts: Some(watts.round() as f32),
+            celsius: Some(self.physics.celsius[gpu as usize].round() as f32),
+            mhz: Some(((1905.0 - 150.0 * effort) * pace).round() as f32),
+            throttle: Throttle { power_limit: effort * pace > 0.95, heat: pace < 1.0, power_brake: false },
+            ..Reading::default()
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! The PCI tree and the links that a demo machine's slots imply.
+
+use std::collections::BTreeMap;
+
+use crate::demo::{Machine, Peer};
+use crate::model::{Acs, Address, Counter, Link, Port};
+
+/// What a GPU's link runs at under load.
+pub fn link(machine: &Machine, gpu: u32) -> Link {
+    let narrow = machine.trouble.narrow.filter(|&(narrow, _)| narrow == gpu);
+    Link { width: narrow.map_or(16, |(_, lanes)| lanes), ..full_link(machine) }
+}
+
+pub fn full_link(machine: &Machine) -> Link {
+    Link { generation: machine.card.generation, width: 16 }
+}
+
+pub fn offered(machine: &Machine, a: usize, b: usize) -> bool {
+    match machine.trouble.peer.unwrap_or(machine.peer) {
+        Peer::None => false,
+        Peer::SameSwitch => machine.gpus[a].switch.is_some() && machine.gpus[a].switch == machine.gpus[b].switch,
+        Peer::All => true,
+    }
+}
+
+/// For each GPU, the ports from the root down to its own, with their links as they are under load.
+pub fn chains(machine: &Machine) -> Vec<Vec<Port>> {
+    let mut switches: BTreeMap<u8, Vec<Port>> = BTreeMap::new();
+    let mut chains = Vec::new();
+    for (gpu, slot) in (0_u8..).zip(&machine.gpus) {
+        let port = |bus: u8, device: u8, above: &[Port]| Port {
+            address: Address::new(slot.processor.into(), bus, device),
+            parent: above.last().map(|port| port.address),
+            placed: true,
+            numa_node: Some(slot.processor.into()),
+            max_link: Some(full_link(machine)),
+            idle_link: Some(full_link(machine)),
+            acs: Acs::Clear,
+            corrected_errors: Some(Counter::at(0)),
+            uncorrected_errors: Some(Counter::at(0)),
+            ..Port::default()
+        };
+        let bus = 1 + gpu * 4;
+        let mut chain = vec![port(0, gpu, &[])];
+        if let Some(switch) = slot.switch {
+            chain.push(port(bus, 0, &chain));
+            chain.clone_from(switches.entry(switch).or_insert(chain.clone()));
+            let acs = if machine.trouble.acs_switch == Some(switch) { Acs::Redirects } else { Acs::Clear };
+            chain.push(Port { acs, ..port(chain[1].address.bus + 1, gpu, &chain) });
+        }
+        chain.push(Port { idle_link: Some(link(machine, gpu.into())), ..port(bus + 2, 0, &chain) });
+        chains.push(chain);
+    }
+    chains
+}

@@ -1,0 +1,56 @@
+//! A simulated machine. It moves real bytes, and can damage them, stall and die.
+
+mod burn;
+mod layout;
+mod mover;
+mod survey;
+
+use std::collections::{BTreeSet, HashMap};
+use std::time::Duration;
+
+use super::Result;
+use crate::demo::{Failure, Machine};
+use crate::model::Fault;
+
+/// The exit status with which a worker plays the whole computer going off.
+pub const POWER_CUT_STATUS: i32 = 86;
+
+pub struct Simulator {
+    machine: Machine,
+    /// Pages of memory by number; one that was never written holds zeros.
+    pages: HashMap<u64, Vec<u8>>,
+    allocations: u64,
+    peer_access: BTreeSet<(u32, u32)>,
+    physics: burn::Physics,
+    random: fastrand::Rng,
+}
+
+impl Simulator {
+    pub fn new(machine: Machine) -> Self {
+        Self {
+            physics: burn::Physics::new(machine.gpus.len()),
+            machine,
+            pages: HashMap::new(),
+            allocations: 0,
+            peer_access: BTreeSet::new(),
+            random: fastrand::Rng::with_seed(1),
+        }
+    }
+
+    /// A factor within `share` of one.
+    fn jitter(&mut self, share: f64) -> f64 {
+        1.0 + share * (2.0 * self.random.f64() - 1.0)
+    }
+}
+
+fn suffer(failure: Option<Failure>) -> Result<()> {
+    match failure {
+        None => Ok(()),
+        Some(Failure::Error(code)) => Err(Fault::new(code, "simulated driver error")),
+        Some(Failure::Crash) => std::process::abort(),
+        Some(Failure::PowerCut) => std::process::exit(POWER_CUT_STATUS),
+        Some(Failure::Hang) => loop {
+            std::thread::sleep(Duration::MAX);
+        },
+    }
+}

@@ -1,0 +1,121 @@
+//! What the three layers of a demo machine say about it.
+
+use super::{Simulator, burn, layout, suffer};
+use crate::backend::{Survey, Surveyor};
+use crate::model::{
+    Address, Claim, ComputeMode, Counter, Fault, Gpu, Host, Iommu, Layer, Link, NvLink, NvRemote, Os, Port,
+};
+
+impl Simulator {
+    /// A ready survey with one entry for each GPU, made from its index and its own port.
+    fn each_gpu(&self, describe: impl Fn(u32, &Port) -> Gpu) -> Survey {
+        let chains = layout::chains(&self.machine);
+        let own_ports = (0..).zip(chains.iter().filter_map(|chain| chain.last()));
+        let gpus =
+            own_ports.map(|(index, port)| Gpu { address: Some(port.address), ..describe(index, port) }).collect();
+        let driver_version = Some(self.machine.trouble.driver.as_ref().unwrap_or(&self.machine.driver).clone());
+        Survey { gpus, driver_version, ..Survey::without_gpus(Layer::Ready) }
+    }
+}
+
+fn idle(link: Option<Link>) -> Option<Link> {
+    link.map(|link| Link { generation: 1, ..link })
+}
+
+impl Surveyor for Simulator {
+    fn survey_host(&mut self) -> Survey {
+        let machine = &self.machine;
+        let mut ports = Vec::new();
+        for mut chain in layout::chains(machine) {
+            if let Some(own) = chain.last_mut() {
+                own.idle_link = idle(own.idle_link);
+            }
+            ports.extend(chain);
+        }
+        ports.sort_by_key(|port| port.address);
+        ports.dedup();
+        let host = Host {
+            os: Os::Linux,
+            os_version: Some("Linux (simulated)".to_owned()),
+            cpu: Some(machine.cpu.clone()),
+            board: Some("Simulated board".to_owned()),
+            bios: Some("1.0".to_owned()),
+            virtual_machine: Some(false),
+            container: Some(false),
+            cuda_visible_devices: machine.trouble.cuda_hidden.then(String::new),
+            uvm_available: Some(true),
+            log: Some(Vec::new()),
+            ..Host::default()
+        };
+        let gpu = Gpu {
+            on_bus: true,
+            kernel_driver: Some("nvidia".to_owned()),
+            iommu: if machine.trouble.iommu { Iommu::Translating } else { Iommu::Off },
+            bar1_bytes: Some(256 << 20),
+            ..Gpu::default()
+        };
+        Survey { host, ports, ..self.each_gpu(|_, _| gpu.clone()) }
+    }
+
+    fn survey_nvml(&mut self) -> Survey {
+        let card = &self.machine.card;
+        self.each_gpu(|index, port| Gpu {
+            nvml_index: Some(index),
+            name: card.name.clone(),
+            uuid: Some(format!("GPU-00000000-0000-0000-0000-{index:012x}")),
+            serial: Some(format!("SIMULATED-{index}")),
+            memory_bytes: Some(u64::from(card.memory_gib) << 30),
+            compute_mode: Some(ComputeMode::Shared),
+            display: Some(self.machine.gpus[index as usize].display),
+            busy_percent: Some(0),
+            temperature_c: Some(burn::idle_celsius(index) as u32),
+            slowdown_c: Some(96),
+            power_limit_w: Some(card.watts),
+            card_link: port.max_link,
+            max_link: port.max_link,
+            idle_link: idle(port.idle_link),
+            nvlinks: vec![
+                NvLink { active: true, gbps: Some(25.0), remote: NvRemote::Switch };
+                card.nvlinks.min(18) as usize
+            ],
+            replays: Some(Counter::at(0)),
+            ..Gpu::default()
+        })
+    }
+
+    fn survey_cuda(&mut self) -> Survey {
+        let machine = &self.machine;
+        if let Err(fault) = suffer(machine.trouble.start_up) {
+            return Survey::without_gpus(Layer::Failed(fault));
+        }
+        if machine.trouble.cuda_hidden {
+            return Survey::without_gpus(Layer::Failed(Fault::new(
+                Fault::NO_DEVICE,
+                "no CUDA-capable device is detected",
+            )));
+        }
+        let mut survey = self.each_gpu(|index, _| Gpu {
+            cuda_index: Some(index),
+            compute_capability: Some(machine.card.capability),
+            watchdog: Some(machine.gpus[index as usize].display),
+            ..Gpu::default()
+        });
+        for from in 0..machine.gpus.len() {
+            survey.claims.extend((0..machine.gpus.len()).filter(|&to| to != from).map(|to| Claim {
+                from: from as u32,
+                to: to as u32,
+                offered: layout::offered(machine, from, to),
+                reason: None,
+            }));
+        }
+        survey
+    }
+
+    fn read_links(&mut self, address: Address) -> Survey {
+        let ends_there = |chain: &Vec<Port>| chain.last().is_some_and(|port| port.address == address);
+        Survey {
+            ports: layout::chains(&self.machine).into_iter().find(ends_there).unwrap_or_default(),
+            ..Survey::default()
+        }
+    }
+}

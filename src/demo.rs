@@ -1,0 +1,179 @@
+//! Demo machines. Each is a data file: a healthy machine, and the trouble that a fix takes away.
+
+use anyhow::{Context, bail};
+use serde::Deserialize;
+
+use crate::model::{Demo, MAX_GPUS, RunKind, words};
+
+macro_rules! machines {
+    ($($name:literal)*) => { [$(($name, include_str!(concat!("../assets/machines/", $name, ".toml")))),*] };
+}
+
+const BUILT_IN: [(&str, &str); 10] = machines!(
+    "healthy-pcie" "healthy-nvlink" "no-peer" "bad-switch" "freeze" "false-peer" "narrow-slot" "hidden-gpus"
+    "weak-psu" "hot-card"
+);
+
+/// A demo's stress test runs this many times faster than the clock on the wall.
+pub const TIME_SCALE: f64 = 15.0;
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Machine {
+    /// A built-in name, or the path of the file.
+    #[serde(skip)]
+    pub name: String,
+    #[serde(skip)]
+    pub repaired: bool,
+    pub title: String,
+    pub summary: String,
+    /// What to tell someone who watches, before the run and after it.
+    pub story: [String; 2],
+    /// The run that the story is about.
+    #[serde(default)]
+    pub shows: RunKind,
+    /// About how long a check is drawn out, so that it can be watched.
+    pub check_seconds: f64,
+    pub cpu: String,
+    pub driver: String,
+    pub peer: Peer,
+    pub card: Card,
+    pub gpus: Vec<Slot>,
+    #[serde(default)]
+    pub trouble: Trouble,
+}
+
+/// The pairs for which the driver offers a direct route.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Peer {
+    None,
+    SameSwitch,
+    All,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Card {
+    pub name: String,
+    pub memory_gib: u32,
+    pub memory_gbps: f64,
+    pub capability: (u32, u32),
+    pub generation: u32,
+    pub watts: f64,
+    pub tflops: f64,
+    /// Links to an NVSwitch.
+    #[serde(default)]
+    pub nvlinks: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Slot {
+    pub processor: u8,
+    pub switch: Option<u8>,
+    pub display: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Trouble {
+    /// What the owner did to end it.
+    pub fix: Option<String>,
+    pub routes: Vec<BadRoute>,
+    pub acs_switch: Option<u8>,
+    pub iommu: bool,
+    pub driver: Option<String>,
+    pub peer: Option<Peer>,
+    /// A GPU and the lanes that it is left with.
+    pub narrow: Option<(u32, u32)>,
+    pub cuda_hidden: bool,
+    /// What CUDA does when it starts.
+    pub start_up: Option<Failure>,
+    /// The supply gives out under repeated swings to more than this.
+    pub supply_watts: Option<f64>,
+    pub hot_gpu: Option<u32>,
+}
+
+/// The direct route between two GPUs, in both directions.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct BadRoute {
+    pub gpus: (u32, u32),
+    pub gbps: Option<f64>,
+    pub damage: Option<Spoil>,
+    pub failure: Option<Failure>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Spoil {
+    /// Only the first twentieth of each transfer arrives.
+    Lose,
+    /// Transfers of up to 512 bytes vanish.
+    LoseSmall,
+    Zeros,
+    FlipLastByte,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Failure {
+    Hang,
+    Crash,
+    Error(u32),
+    PowerCut,
+}
+
+impl Machine {
+    pub fn built_in() -> Vec<Self> {
+        BUILT_IN.iter().filter_map(|(name, _)| Self::load(name, false).ok()).collect()
+    }
+
+    /// `name` is a built-in machine's, or a path that ends in `.toml`.
+    pub fn load(name: &str, repaired: bool) -> anyhow::Result<Self> {
+        let text = match BUILT_IN.iter().find(|(known, _)| *known == name) {
+            Some((_, text)) => (*text).to_owned(),
+            None if name.ends_with(".toml") => {
+                std::fs::read_to_string(name).with_context(|| format!("cannot read {name}"))?
+            }
+            None => bail!(
+                "there is no demo machine \"{name}\"; the demos are {}",
+                words::list(BUILT_IN.map(|(name, _)| name))
+            ),
+        };
+        let machine: Self = toml::from_str(&text).with_context(|| format!("{name} is not a demo machine"))?;
+        let card = &machine.card;
+        let figures = [card.memory_gbps, card.watts, card.tflops]
+            .into_iter()
+            .chain(machine.trouble.routes.iter().filter_map(|route| route.gbps));
+        if machine.gpus.len() > MAX_GPUS as usize / 2
+            || !figures.into_iter().all(|figure| (0.01..1e6).contains(&figure))
+        {
+            bail!("{name} must have at most {} GPUs, and speeds and watts above zero", MAX_GPUS / 2);
+        }
+        let machine = Self { name: name.to_owned(), ..machine };
+        Ok(if repaired { machine.repair() } else { machine })
+    }
+
+    pub fn repair(self) -> Self {
+        Self { repaired: true, trouble: Trouble { fix: self.trouble.fix, ..Trouble::default() }, ..self }
+    }
+
+    pub fn label(&self) -> Demo {
+        Demo { name: self.name.clone(), title: self.title.clone(), repaired: self.repaired }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_built_in_machine_loads_and_each_sick_one_has_a_fix() {
+        for (name, _) in BUILT_IN {
+            let machine = Machine::load(name, false).unwrap();
+            assert_eq!(machine.trouble.fix.is_some(), machine.trouble != Trouble::default(), "{name}");
+        }
+    }
+}

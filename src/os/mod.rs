@@ -1,0 +1,33 @@
+//! The few things about processes and the console that the standard library does not cover.
+
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+#[cfg(unix)]
+pub use unix::*;
+#[cfg(windows)]
+pub use windows::*;
+
+use serde::{Deserialize, Serialize};
+
+/// Tells one start of the computer from another.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Boot {
+    Unknown,
+    Id(String),
+    /// The start in seconds since 1970. It wanders a little as the clock is set.
+    At(i64),
+}
+
+impl Boot {
+    pub fn is_other_than(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Id(a), Self::Id(b)) => a != b,
+            (Self::At(a), Self::At(b)) => a.abs_diff(*b) > 30,
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,56 @@
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+
+use super::Boot;
+
+/// Keeps Ctrl-C in the terminal from reaching a child, where it would look like a crash.
+pub fn detach(command: &mut Command) -> &mut Command {
+    command.process_group(0)
+}
+
+/// Ends this process without running exit handlers, which could wait for a hung driver.
+pub fn exit_now() -> ! {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::_exit(0) }
+}
+
+/// A crash is an expected outcome for a worker, and writing its dump would take long enough to look like a hang.
+pub fn forbid_core_dumps() {
+    // SAFETY: the pointer is valid for the call.
+    unsafe { libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) };
+}
+
+/// Applies to this thread and to those that it starts.
+pub fn lower_priority() {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::setpriority(libc::PRIO_PROCESS, 0, 15) };
+}
+
+pub fn boot() -> Boot {
+    std::fs::read_to_string("/proc/sys/kernel/random/boot_id")
+        .map_or(Boot::Unknown, |id| Boot::Id(id.trim().to_owned()))
+}
+
+pub fn computer_name() -> String {
+    std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default().trim().to_owned()
+}
+
+/// Makes a new name in this folder survive a loss of power.
+pub fn sync_folder(folder: &Path) {
+    // Some file systems cannot, and the file's own sync is then the best to be had.
+    let _ = std::fs::File::open(folder).and_then(|folder| folder.sync_all());
+}
+
+/// Shows a message where a user without a terminal and without our window will see it.
+pub fn alert(message: &str) {
+    let tools: [(&str, &[&str]); 4] = [
+        ("zenity", &["--error", "--no-markup", "--title=PeerScope", "--text"]),
+        ("kdialog", &["--title=PeerScope", "--error"]),
+        ("xmessage", &["-center"]),
+        ("notify-send", &["PeerScope"]),
+    ];
+    if ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some()) {
+        let _ = tools.iter().find(|(tool, options)| Command::new(tool).args(*options).arg(message).spawn().is_ok());
+    }
+}

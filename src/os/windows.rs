@@ -1,0 +1,53 @@
+use std::os::windows::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+
+use windows_sys::Win32::System::SystemInformation::GetTickCount64;
+use windows_sys::Win32::System::Threading as process;
+use windows_sys::Win32::UI::WindowsAndMessaging::{MB_ICONERROR, MessageBoxW};
+use windows_sys::w;
+
+use super::Boot;
+
+/// Gives a child no console window, which also keeps Ctrl-C from reaching it.
+pub fn detach(command: &mut Command) -> &mut Command {
+    command.creation_flags(process::CREATE_NO_WINDOW)
+}
+
+/// Ends this process without unloading libraries, which could wait for a hung driver.
+pub fn exit_now() -> ! {
+    // SAFETY: the handle is the process's own.
+    unsafe { process::TerminateProcess(process::GetCurrentProcess(), 0) };
+    std::process::abort()
+}
+
+/// A crash is an expected outcome for a worker, and must not wait in a dialog.
+pub fn forbid_core_dumps() {
+    use windows_sys::Win32::System::Diagnostics::Debug::{SEM_FAILCRITICALERRORS, SEM_NOGPFAULTERRORBOX, SetErrorMode};
+    // SAFETY: it has no preconditions.
+    unsafe { SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX) };
+}
+
+pub fn lower_priority() {
+    // SAFETY: the handle is the process's own.
+    unsafe { process::SetPriorityClass(process::GetCurrentProcess(), process::BELOW_NORMAL_PRIORITY_CLASS) };
+}
+
+pub fn boot() -> Boot {
+    // SAFETY: it has no preconditions.
+    Boot::At(jiff::Timestamp::now().as_second() - (unsafe { GetTickCount64() } / 1000) as i64)
+}
+
+pub fn computer_name() -> String {
+    std::env::var("COMPUTERNAME").unwrap_or_default()
+}
+
+/// NTFS commits a file's name along with the file's own sync.
+pub fn sync_folder(_: &Path) {}
+
+/// Shows a message where a user without a terminal and without our window will see it.
+pub fn alert(message: &str) {
+    let text: Vec<u16> = message.encode_utf16().chain([0]).collect();
+    // SAFETY: both strings end in NUL and outlive the call.
+    unsafe { MessageBoxW(std::ptr::null_mut(), text.as_ptr(), w!("PeerScope"), MB_ICONERROR) };
+}
