@@ -7,3 +7,6 @@ mod model;
 #[allow(unsafe_code)]
 mod os;
 mod pi;
+mod supervisor;
+mod worker;
+mod workload;

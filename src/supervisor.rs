@@ -1,0 +1,158 @@
+//! Starts workers, holds them to deadlines, and ends them without ever waiting for good.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, bail};
+
+use crate::backend::POWER_CUT_STATUS;
+use crate::demo::Machine;
+use crate::model::Fault;
+use crate::os;
+use crate::worker::protocol::{Event, Request};
+
+/// How long a test may go without finishing anything. One transfer takes milliseconds.
+pub const TEST_PATIENCE: Duration = Duration::from_secs(6);
+/// How long the driver may take to start. Many GPUs that have been asleep need seconds.
+pub const START_PATIENCE: Duration = Duration::from_secs(22);
+const POLL: Duration = Duration::from_millis(40);
+
+/// How to start a worker for one machine.
+#[derive(Clone, Debug)]
+pub struct Launcher {
+    pub executable: PathBuf,
+    pub demo: Option<Machine>,
+    /// The file that a worker creates if it outlives the app.
+    pub witness: Option<PathBuf>,
+}
+
+/// Why a request was not done. None of these is a failure of PeerScope.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Trouble {
+    Fault(Fault),
+    Hang,
+    Stopped,
+    /// A demo machine played a loss of power.
+    PowerCut,
+}
+
+pub type Answer<T> = anyhow::Result<Result<T, Trouble>>;
+
+pub struct Worker {
+    child: Option<Child>,
+    events: Receiver<Event>,
+    simulated: bool,
+}
+
+impl Launcher {
+    pub fn spawn(&self) -> anyhow::Result<Worker> {
+        let mut command = Command::new(&self.executable);
+        command.arg("worker");
+        if let Some(machine) = &self.demo {
+            command.arg(format!("--demo={}", machine.name)).args(machine.repaired.then_some("--fixed"));
+        }
+        if let Some(path) = &self.witness {
+            command.arg("--witness").arg(path);
+        }
+        let child = os::detach(&mut command).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+        let mut child = child.with_context(|| format!("cannot start {}", self.executable.display()))?;
+        let output = BufReader::new(child.stdout.take().context("a worker has no output")?);
+        let (sender, events) = mpsc::channel();
+        std::thread::spawn(move || {
+            let mut events =
+                output.split(b'\n').map_while(Result::ok).filter_map(|line| serde_json::from_slice(&line).ok());
+            events.try_for_each(|event| sender.send(event).ok())
+        });
+        Ok(Worker { child: Some(child), events, simulated: self.demo.is_some() })
+    }
+}
+
+impl Worker {
+    /// A worker that has died shows at the next [`Worker::next`].
+    pub fn send(&mut self, request: &Request) -> anyhow::Result<()> {
+        let line = serde_json::to_string(request)? + "\n";
+        if let Some(input) = self.child.as_mut().and_then(|child| child.stdin.as_mut()) {
+            let _ = input.write_all(line.as_bytes());
+        }
+        Ok(())
+    }
+
+    /// Sends a request and passes on its events until it is done. After trouble, drop the worker.
+    pub fn call(
+        &mut self,
+        request: &Request,
+        patience: Duration,
+        stop: &AtomicBool,
+        mut on_event: impl FnMut(Event),
+    ) -> Answer<()> {
+        self.send(request)?;
+        loop {
+            match self.next(patience, stop)? {
+                Ok(Event::Done) => return Ok(Ok(())),
+                Ok(event) => on_event(event),
+                Err(trouble) => return Ok(Err(trouble)),
+            }
+        }
+    }
+
+    /// The next event, if it comes within `patience`.
+    pub fn next(&mut self, patience: Duration, stop: &AtomicBool) -> Answer<Event> {
+        // Polls are counted instead of reading a clock, so that time spent suspended is not taken for a hang.
+        for _ in 0..patience.as_millis().div_ceil(POLL.as_millis()) {
+            if stop.load(Ordering::Relaxed) {
+                return Ok(Err(Trouble::Stopped));
+            }
+            match self.events.recv_timeout(POLL) {
+                Ok(Event::Failed(fault)) => return Ok(Err(Trouble::Fault(fault))),
+                Ok(Event::Panicked(message)) => bail!("a worker failed: {message}"),
+                Ok(event) => return Ok(Ok(event)),
+                Err(RecvTimeoutError::Timeout) => {}
+                // A signal for the whole app, as at shutdown, ends the worker at about the same moment.
+                Err(RecvTimeoutError::Disconnected) => return Ok(Err(self.death(stop))),
+            }
+        }
+        Ok(Err(Trouble::Hang))
+    }
+
+    fn death(&mut self, stop: &AtomicBool) -> Trouble {
+        let status = self.child.as_mut().and_then(|child| wait(child, Duration::from_secs(1)));
+        std::thread::sleep(POLL);
+        match status {
+            _ if stop.load(Ordering::Relaxed) => Trouble::Stopped,
+            Some(status) if self.simulated && status.code() == Some(POWER_CUT_STATUS) => Trouble::PowerCut,
+            Some(status) => Trouble::Fault(Fault::other(format!("the test process crashed ({status})"))),
+            None => Trouble::Fault(Fault::other("the test process crashed")),
+        }
+    }
+
+    /// Kills the worker and gives it a while to let go of its GPUs. One that is stuck in the driver cannot die,
+    /// and is left to a thread.
+    pub fn end(&mut self, grace: Duration) {
+        let Some(mut child) = self.child.take() else { return };
+        let _ = child.kill();
+        if wait(&mut child, grace).is_none() {
+            std::thread::spawn(move || child.wait());
+        }
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.end(Duration::from_millis(300));
+    }
+}
+
+fn wait(child: &mut Child, limit: Duration) -> Option<std::process::ExitStatus> {
+    let start = Instant::now();
+    loop {
+        let status = child.try_wait().ok()?;
+        if status.is_some() || start.elapsed() >= limit {
+            return status;
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
+}

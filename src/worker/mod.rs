@@ -1,0 +1,79 @@
+//! The worker process. Every driver call happens here, where a hang or a crash cannot take the app along.
+
+pub mod protocol;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::mpsc::{self, Receiver};
+
+use crate::backend::{self, Result};
+use crate::demo::Machine;
+use crate::model::{Fault, Record};
+use crate::os;
+use crate::workload::{Bench, stress};
+use protocol::{Event, Request};
+
+/// Serves requests until the app kills this process or goes away itself.
+///
+/// In the second case it creates the file `witness` first: proof that the computer outlived the app.
+pub fn serve(demo: Option<Machine>, witness: Option<PathBuf>) {
+    std::panic::set_hook(Box::new(|panic| emit(&Event::Panicked(panic.to_string()))));
+    os::forbid_core_dumps();
+    let requests = listen(witness);
+    let mut backend = backend::connect(demo);
+    let report = |record: Option<Record>| emit(&record.map_or(Event::Progress, Event::Record));
+    let mut state = State { bench: Bench::new(backend.as_mut(), &report), stress: None };
+    for request in &requests {
+        emit(&state.answer(request).map_or_else(Event::Failed, |()| Event::Done));
+    }
+}
+
+/// Reads on a thread of its own, so that the end of the app is seen even while the driver hangs.
+fn listen(witness: Option<PathBuf>) -> Receiver<Request> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || {
+        for request in std::io::stdin().lines().map_while(|line| serde_json::from_str(&line.ok()?).ok()) {
+            let _ = sender.send(request);
+        }
+        if let Some(path) = witness {
+            let _ = std::fs::File::create(path);
+        }
+        os::exit_now();
+    });
+    receiver
+}
+
+fn emit(event: &Event) {
+    // Starting on a new line keeps an event whole after anything that a driver prints. A failed write means that
+    // the app has gone, which `listen` handles.
+    if let Ok(json) = serde_json::to_string(event) {
+        let _ = std::io::stdout().write_all(format!("\n{json}\n").as_bytes());
+    }
+}
+
+struct State<'a> {
+    bench: Bench<'a>,
+    stress: Option<stress::Session>,
+}
+
+impl State<'_> {
+    fn answer(&mut self, request: Request) -> Result<()> {
+        let bench = &mut self.bench;
+        let tell = |survey| emit(&Event::Survey(Box::new(survey)));
+        match request {
+            Request::SurveyHost => tell(bench.backend.survey_host()),
+            Request::SurveyNvml => tell(bench.backend.survey_nvml()),
+            Request::SurveyCuda => tell(bench.backend.survey_cuda()),
+            Request::ReadLinks(address) => tell(bench.backend.read_links(address)),
+            Request::Probe(gpu) => bench.backend.open(&gpu)?,
+            Request::Open { gpu, peers, buffer_bytes } => bench.open(&gpu, &peers, buffer_bytes)?,
+            Request::Route(route, task) => bench.perform(route, &task)?,
+            Request::AllAtOnce(routes) => bench.all_at_once(&routes)?,
+            Request::PrepareStress(setup) => self.stress = Some(stress::Session::prepare(bench, setup)?),
+            Request::Stress(stage) => {
+                self.stress.as_mut().ok_or_else(|| Fault::other("not prepared"))?.run(bench, &stage)?
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,122 @@
+//! One checked transfer: fresh data in, a poisoned destination, every byte inspected afterwards.
+
+use super::Bench;
+use crate::backend::pattern::{GUARD, Region, Tally};
+use crate::backend::{Place, Result, Transfer};
+use crate::model::{Damage, DamageKind, End, Method, Observation, RouteId, Test, TestKind, Via, WrongBytes, words};
+
+#[derive(Clone, Copy)]
+pub struct Trial {
+    pub route: RouteId,
+    pub method: Method,
+    pub bytes: u64,
+    /// Into the source's and the destination's buffer.
+    pub offsets: (u64, u64),
+}
+
+impl Trial {
+    pub fn new(route: RouteId, method: Method, bytes: u64) -> Self {
+        Self { route, method, bytes, offsets: (0, 0) }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Timing {
+    pub repeats: u32,
+    pub samples: usize,
+}
+
+pub struct Checked {
+    pub bytes: u64,
+    /// For one transfer, in each timed sample.
+    pub seconds: Vec<f64>,
+    pub tally: Tally,
+    pub first_wrong: Option<WrongBytes>,
+}
+
+impl Bench<'_> {
+    /// Runs the trials at the same time.
+    pub(super) fn run(&mut self, trials: &[Trial], timing: Option<Timing>) -> Result<Vec<Checked>> {
+        self.connect(trials.iter().map(|trial| trial.route))?;
+        let (mut hops, mut targets) = ([Vec::new(), Vec::new()], Vec::new());
+        for (position, trial) in trials.iter().enumerate() {
+            let from = self.buffers(trial.route, trial.route.from)?.send.offset(trial.offsets.0);
+            let to = self.buffers(trial.route, trial.route.to)?.receive.offset(trial.offsets.1);
+            let region = Region { seed: fastrand::u64(..), begin: trial.offsets.0, guard: GUARD, payload: trial.bytes };
+            self.backend.fill(from, region, false)?;
+            self.backend.fill(to, region, true)?;
+            targets.push((to, region));
+            let transfers = self.transfers(trial, from.offset(GUARD), to.offset(GUARD), position)?;
+            hops.iter_mut().zip(transfers).for_each(|(hop, transfer)| hop.push(transfer));
+        }
+
+        let mut seconds = vec![Vec::new(); trials.len()];
+        match timing {
+            None => hops.iter().try_for_each(|hop| self.backend.copy(hop))?,
+            Some(Timing { repeats, samples }) => {
+                for _ in 0..samples {
+                    let (first, second) =
+                        (self.backend.time(&hops[0], repeats)?, self.backend.time(&hops[1], repeats)?);
+                    for (position, sample) in seconds.iter_mut().enumerate() {
+                        sample.push(first[position] + second.get(position).unwrap_or(&0.0));
+                    }
+                    self.progress();
+                }
+            }
+        }
+
+        let mut results = Vec::new();
+        for ((at, region), seconds) in targets.into_iter().zip(seconds) {
+            let tally = self.backend.inspect(at, region)?;
+            let first_wrong = tally.first_wrong.map(|position| self.wrong_bytes(at, region, position)).transpose()?;
+            results.push(Checked { bytes: region.payload, seconds, tally, first_wrong });
+        }
+        self.progress();
+        Ok(results)
+    }
+
+    pub(super) fn run_one(&mut self, trial: Trial, timing: Option<Timing>) -> Result<Checked> {
+        self.run(&[trial], timing).map(|mut results| results.remove(0))
+    }
+
+    /// One transfer, or two where kernels relay through main memory. The copy engine relays by itself.
+    pub(super) fn transfers(&self, trial: &Trial, from: Place, to: Place, position: usize) -> Result<Vec<Transfer>> {
+        let Trial { route, method, bytes, .. } = *trial;
+        let issuer = |end: End| end.gpu().unwrap_or_default();
+        let transfer = |from, to, by| Transfer { from, to, bytes, by: issuer(by), kernel: method.is_kernel() };
+        if route.via == Via::Host && method.is_kernel() {
+            let host = self.buffers(route, End::Host)?;
+            let relay = if position == 0 { host.send } else { host.receive };
+            return Ok(vec![transfer(from, relay, route.from), transfer(relay, to, route.to)]);
+        }
+        Ok(vec![transfer(from, to, if method.is_read() { route.to } else { route.from })])
+    }
+
+    fn wrong_bytes(&mut self, at: Place, region: Region, position: u64) -> Result<WrongBytes> {
+        let payload = region.begin + region.guard..region.end() - region.guard;
+        let end = (position + 8).min(if payload.contains(&position) { payload.end } else { region.end() });
+        Ok(WrongBytes {
+            transfer_bytes: region.payload,
+            offset: position as i64 - payload.start as i64,
+            expected: (position..end).map(|position| region.expected(position)).collect(),
+            found: self.backend.read(at.offset(position - region.begin), end - position)?,
+        })
+    }
+
+    pub(super) fn conclude(&self, route: RouteId, kind: TestKind, method: Method, results: &[Checked]) {
+        let test = Test { kind, method, transfers: results.len() as u32, damage: damage(results) };
+        self.observe(route, Observation::Test(test));
+    }
+}
+
+fn damage(results: &[Checked]) -> Option<Damage> {
+    let failed: Vec<&Checked> = results.iter().filter(|result| result.first_wrong.is_some()).collect();
+    let wrong = |kind: DamageKind| failed.iter().map(|result| result.tally.wrong[kind as usize]).sum::<u64>();
+    let inspected: u64 = failed.iter().map(|result| result.tally.inspected).sum();
+    Some(Damage {
+        first_wrong: failed.first()?.first_wrong.clone(),
+        kind: DamageKind::ALL.into_iter().max_by_key(|&kind| wrong(kind))?,
+        share: Some((DamageKind::ALL.into_iter().map(wrong).sum::<u64>() as f64 / inspected as f64).min(1.0)),
+        failed_sizes: words::sorted(failed.iter().map(|result| result.bytes)),
+    })
+}
