@@ -2,6 +2,7 @@
 
 mod backend;
 mod demo;
+mod diagnose;
 mod import;
 mod model;
 #[allow(unsafe_code)]

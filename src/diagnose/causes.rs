@@ -1,0 +1,244 @@
+//! Why a route between GPUs fails or crawls: the causes that the evidence supports, each with its step.
+
+use super::rules::{acs, driver_false_peer, iommu, pcie_errors};
+use super::{advice, routes};
+use crate::model::Confidence::{Confirmed, Likely, Possible};
+use crate::model::{
+    Acs, Advice, Cause, Confidence, Evidence, Fault, Finding, Group, Iommu, Os, Outcome, Part, Route, Via, topology,
+    words,
+};
+
+fn cause(
+    title: &str,
+    confidence: Confidence,
+    evidence: impl Into<String>,
+    step: Advice,
+    suspect: Option<Part>,
+) -> Cause {
+    Cause { title: title.to_owned(), confidence, evidence: evidence.into(), step, suspect }
+}
+
+/// Adds the ranked causes to a symptom, and the stop-gap where there is one.
+pub fn explain(finding: Finding, evidence: &Evidence, group: &Group, failing: &[&Route]) -> Finding {
+    let mut causes: Vec<Cause> = bad_signal(evidence, group).into_iter().collect();
+    if !routes::all_direct(failing) {
+        causes.push(cause(
+            "The driver",
+            Possible,
+            "Each card passed alone, and the driver relays these transfers.",
+            advice::update_driver(),
+            None,
+        ));
+        return finding.causes(causes);
+    }
+    causes.extend(false_offer(evidence, group));
+    causes.extend(small_window(evidence, failing));
+    if group.pairs.iter().all(|&(a, b)| topology::nvlink(evidence, a, b).is_some()) {
+        causes.push(bad_nvlink(evidence, group));
+    } else if evidence.host.is_virtual() {
+        let why = "A virtual machine's direct routes depend on how its host passes the cards through.";
+        causes.push(cause("The host of this virtual machine", Likely, why, advice::ask_the_host(), None));
+    } else {
+        causes.extend(redirection(evidence, group));
+        causes.extend(translation(evidence, group));
+        let has_better = causes.iter().any(|cause| cause.confidence < Possible);
+        causes.extend(switch_firmware(evidence, group, if has_better { Possible } else { Likely }));
+        causes.extend(unread_iommu(evidence, group));
+    }
+    let step = if evidence.host.is_virtual() {
+        advice::update_driver()
+    } else {
+        Advice::new("Install the newest BIOS and the newest NVIDIA driver.")
+    };
+    causes.push(cause(
+        "The board or the driver",
+        Possible,
+        "Not every board carries direct transfers, even where the driver offers them.",
+        step,
+        None,
+    ));
+    finding.causes(causes).stop_gap(advice::avoid_direct(evidence))
+}
+
+/// A pair outside the group whose direct route works.
+fn sound_pair(evidence: &Evidence, group: &Group) -> Option<Vec<u32>> {
+    let is_sound = |route: &&Route| {
+        route.outcome == Outcome::Intact && route.id.gpus().iter().all(|gpu| !group.gpus.contains(gpu))
+    };
+    evidence.routes_via(Via::Direct).find(is_sound).map(|route| route.id.gpus())
+}
+
+fn false_offer(evidence: &Evidence, group: &Group) -> Option<Cause> {
+    let (gpus, confidence) = driver_false_peer::affected(evidence)?;
+    let why = format!(
+        "Driver {} offers these cards a direct route that they do not have.",
+        evidence.driver.version.as_deref()?
+    );
+    gpus.iter()
+        .any(|gpu| group.gpus.contains(gpu))
+        .then(|| cause("A driver with a known fault", confidence, why, advice::update_driver(), None))
+}
+
+fn small_window(evidence: &Evidence, failing: &[&Route]) -> Option<Cause> {
+    failing
+        .iter()
+        .find(|route| matches!(&route.outcome, Outcome::Error(fault) if fault.code == Some(Fault::MAP_FAILED)))?;
+    let why = "The driver could not map one card's memory for the other.";
+    Some(cause("A memory window (BAR1) that is too small", Likely, why, super::rules::small_bar::step(evidence), None))
+}
+
+fn bad_signal(evidence: &Evidence, group: &Group) -> Option<Cause> {
+    let gpu =
+        *group.gpus.iter().find(|&&gpu| evidence.gpu(gpu).is_some_and(|gpu| pcie_errors::is_rising(evidence, gpu)))?;
+    let why = format!("The link of GPU {gpu} counted errors during this run.");
+    Some(cause(
+        "A poor connection",
+        Likely,
+        why,
+        advice::reseat(evidence, &format!("GPU {gpu}")),
+        Some(Part::Slot(gpu)),
+    ))
+}
+
+fn bad_nvlink(evidence: &Evidence, group: &Group) -> Cause {
+    let counts_errors =
+        group.gpus.iter().filter_map(|&gpu| evidence.gpu(gpu)?.nvlink_errors).any(|errors| errors.rise() > 0);
+    let (confidence, why) = if counts_errors {
+        (Likely, "NVLink counted errors during this run.")
+    } else {
+        (Possible, "This route runs over NVLink.")
+    };
+    cause("The NVLink connection", confidence, why, super::rules::nvlink_down::step(evidence), None)
+}
+
+fn redirection(evidence: &Evidence, group: &Group) -> Option<Cause> {
+    let Some(path) = group.pairs.iter().find_map(|&(a, b)| acs::redirected_path(evidence, a, b)) else {
+        let why = "A PCIe port redirects traffic between devices, though the text does not show which.";
+        return acs::is_unplaced(evidence)
+            .then(|| cause("ACS redirects the traffic", Possible, why, advice::turn_off_acs(), None));
+    };
+    let switch = path.switch(evidence);
+    let place = if switch.is_some() { "The switch between these cards" } else { "The processor's PCIe port" };
+    let control = sound_pair(evidence, group).map(|pair| format!(", and the route of {} is fine", words::gpus(&pair)));
+    let why = format!("{place} redirects their traffic{}.", control.unwrap_or_default());
+    // At a root port the traffic goes through the processor anyway, so redirection alone explains less.
+    let confidence = if switch.is_some() { Likely } else { Possible };
+    Some(cause(
+        "ACS redirects the traffic",
+        confidence,
+        why,
+        advice::turn_off_acs(),
+        Some(switch.map_or(Part::Processor, Part::Switch)),
+    ))
+}
+
+fn translation(evidence: &Evidence, group: &Group) -> Option<Cause> {
+    let concerns_group =
+        |event: &&crate::model::LogEvent| routes::gpu_of(evidence, event).is_none_or(|gpu| group.gpus.contains(&gpu));
+    let faults: Vec<_> = iommu::faults(evidence).into_iter().filter(concerns_group).collect();
+    let translates = group.gpus.iter().any(|&gpu| evidence.gpu(gpu).is_some_and(|gpu| gpu.iommu == Iommu::Translating));
+    let (confidence, why) = match () {
+        () if faults.iter().any(|event| event.during_run > 0) => {
+            (Confirmed, "The IOMMU blocked these cards' transfers during this run.")
+        }
+        () if !faults.is_empty() => (Likely, "The system's log shows the IOMMU blocking these cards' transfers."),
+        () if !translates => return None,
+        () if sound_pair(evidence, group).is_some() => {
+            (Possible, "The IOMMU translates these cards' addresses, though another pair works.")
+        }
+        () => {
+            (Likely, "The IOMMU translates these cards' addresses, and NVIDIA does not support direct routes that way.")
+        }
+    };
+    Some(cause("The IOMMU", confidence, why, advice::turn_off_iommu(evidence), Some(Part::Processor)))
+}
+
+fn switch_firmware(evidence: &Evidence, group: &Group, confidence: Confidence) -> Option<Cause> {
+    use crate::model::Closeness::{OneSwitch, Switches};
+    let on_path = group
+        .pairs
+        .iter()
+        .find_map(|&(a, b)| topology::path(evidence, a, b).filter(|path| path.switch(evidence).is_some()));
+    let is_told =
+        group.pairs.iter().any(|&(a, b)| matches!(topology::closeness(evidence, a, b), Some(OneSwitch | Switches)));
+    let acs = match &on_path {
+        Some(path) if path.downstream_ports().any(|port| port.acs == Acs::Redirects) => "",
+        Some(path) if path.downstream_ports().all(|port| port.acs == Acs::Clear) => {
+            ", and its ACS setting is not to blame"
+        }
+        None if !is_told => return None,
+        _ => ", and its ACS setting could not be read",
+    };
+    let suspect = on_path.and_then(|path| path.switch(evidence)).map(Part::Switch);
+    Some(cause(
+        "The set-up of the PCIe switch",
+        confidence,
+        format!("A switch lies on this route{acs}."),
+        advice::update_firmware(),
+        suspect,
+    ))
+}
+
+fn unread_iommu(evidence: &Evidence, group: &Group) -> Option<Cause> {
+    let is_unread = group.gpus.iter().any(|&gpu| evidence.gpu(gpu).is_some_and(|gpu| gpu.iommu == Iommu::Unknown));
+    let why = "It is the commonest cause on Linux, and its state is not known here.";
+    (is_unread && evidence.host.os != Os::Windows && iommu::faults(evidence).is_empty())
+        .then(|| cause("The IOMMU", Possible, why, advice::turn_off_iommu(evidence), None))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::diagnose::fixture::*;
+
+    fn corrupt_with(change: impl FnOnce(&mut Evidence)) -> Finding {
+        let change = |evidence: &mut Evidence| {
+            corrupt(evidence, DIRECT);
+            change(evidence);
+        };
+        findings(Code::PeerDataCorrupt, healthy(), change).remove(0)
+    }
+
+    fn all_advice(finding: &Finding) -> String {
+        format!("{:?} {:?}", finding.causes.iter().map(|cause| &cause.step).collect::<Vec<_>>(), finding.stop_gap)
+    }
+
+    #[test]
+    fn a_redirecting_switch_is_marked_and_comes_first() {
+        let cause = corrupt_with(|e| e.ports[2].acs = Acs::Redirects).causes.remove(0);
+        assert_eq!((cause.confidence, cause.suspect), (Confidence::Likely, Some(Part::Switch(Address::new(0, 1, 0)))));
+        assert!(cause.step.action.contains("Turn off ACS") && cause.step.cost.is_some());
+    }
+
+    #[test]
+    fn a_switch_with_clear_or_unread_acs_needs_the_makers_firmware() {
+        for acs in [Acs::Clear, Acs::Unknown] {
+            assert!(corrupt_with(|e| e.ports[2].acs = acs).step.unwrap().action.contains("switch firmware"));
+        }
+    }
+
+    #[test]
+    fn iommu_faults_during_the_run_confirm_it_in_the_processors_own_words() {
+        let cause = corrupt_with(|e| log(e, LogKind::IommuFault, 3, 1)).causes.remove(0);
+        assert_eq!(cause.confidence, Confidence::Confirmed);
+        assert!(cause.step.action.contains("AMD-Vi") && !cause.step.action.contains("VT-d"));
+    }
+
+    #[test]
+    fn a_virtual_machine_is_never_told_to_turn_off_acs_or_the_iommu() {
+        let advice = all_advice(&corrupt_with(|e| {
+            e.host.virtual_machine = Some(true);
+            e.ports[2].acs = Acs::Redirects;
+            e.gpus[0].iommu = Iommu::Translating;
+        }));
+        assert!(!advice.contains("ACS") && !advice.contains("IOMMU") && !advice.contains("BIOS"), "{advice}");
+    }
+
+    #[test]
+    fn windows_gets_no_linux_advice() {
+        let advice = all_advice(&corrupt_with(|e| {
+            e.host.os = Os::Windows;
+            e.gpus.iter_mut().for_each(|gpu| gpu.iommu = Iommu::Unknown);
+        }));
+        assert!(!advice.contains("Linux") && !advice.contains("NCCL") && !advice.contains("iommu="), "{advice}");
+    }
+}

@@ -1,0 +1,147 @@
+//! Evidence for tests to start from.
+
+pub use crate::model::*;
+
+pub const DIRECT: RouteId = RouteId { from: End::Gpu(0), to: End::Gpu(1), via: Via::Direct };
+pub const STAGED: RouteId = RouteId { via: Via::Host, ..DIRECT };
+pub const GEN4: Option<Link> = Some(Link { generation: 4, width: 16 });
+
+/// Gen4 cards behind one switch on bare-metal Linux, with direct routes offered.
+pub fn machine(count: u32) -> Evidence {
+    let port = |bus: u8, device: u8, parent: Option<Address>| Port {
+        address: Address::new(0, bus, device),
+        parent,
+        placed: true,
+        max_link: GEN4,
+        acs: Acs::Clear,
+        ..Port::default()
+    };
+    let mut evidence = Evidence {
+        host: Host {
+            os: Os::Linux,
+            cpu: Some("AMD EPYC".into()),
+            virtual_machine: Some(false),
+            log: Some(vec![]),
+            ..Host::default()
+        },
+        driver: Driver {
+            version: Some("570.86.15".into()),
+            bus: Layer::Ready,
+            nvml: Layer::Ready,
+            cuda: Layer::Ready,
+            ..Driver::default()
+        },
+        ports: vec![port(0, 1, None), port(1, 0, Some(Address::new(0, 0, 1)))],
+        ..Evidence::default()
+    };
+    for index in 0..count {
+        let downstream = port(2, index as u8, Some(Address::new(0, 1, 0)));
+        let own = port(3 + index as u8, 0, Some(downstream.address));
+        evidence.gpus.push(Gpu {
+            index,
+            name: "NVIDIA RTX A6000".into(),
+            address: Some(own.address),
+            on_bus: true,
+            nvml_index: Some(index),
+            cuda_index: Some(index),
+            open: Layer::Ready,
+            kernel_driver: Some("nvidia".into()),
+            iommu: Iommu::Off,
+            card_link: GEN4,
+            max_link: GEN4,
+            idle_link: Link::new(1, 16),
+            ..Gpu::default()
+        });
+        evidence.ports.extend([downstream, own]);
+        evidence.claims.extend((0..count).filter(|&to| to != index).map(|to| Claim {
+            from: index,
+            to,
+            offered: true,
+            reason: None,
+        }));
+    }
+    evidence
+}
+
+pub fn untested() -> Evidence {
+    machine(2)
+}
+
+pub fn checked(count: u32) -> Evidence {
+    let mut evidence = machine(count);
+    let mut routes = Vec::new();
+    for gpu in 0..count {
+        routes.extend([(RouteId::local(gpu), 340.0), (RouteId::upload(gpu), 25.0), (RouteId::download(gpu), 25.0)]);
+        for other in (0..count).filter(|&other| other != gpu) {
+            routes.extend([
+                (RouteId::between(gpu, other, Via::Host), 18.0),
+                (RouteId::between(gpu, other, Via::Direct), 25.0),
+            ]);
+        }
+    }
+    for (id, gbps) in routes {
+        evidence.route_mut(id).outcome = Outcome::Intact;
+        set_speed(&mut evidence, id, gbps);
+    }
+    evidence
+}
+
+pub fn healthy() -> Evidence {
+    checked(2)
+}
+
+/// A minute of load without a flaw.
+pub fn stressed() -> Evidence {
+    let work = Work { products: 1000, teraflop: 1200.0, busy_seconds: 60.0, ..Work::default() };
+    let tallies = (0..2).map(|gpu| Tally { gpu, work, ..Tally::default() }).collect();
+    let mut stress = Stress { planned_seconds: 60.0, tallies, ..Stress::default() };
+    let throttle = Throttle { power_limit: true, ..Throttle::default() };
+    let reading = Reading { watts: Some(305.0), celsius: Some(70.0), throttle, ..Reading::default() };
+    (1..=60).for_each(|second| stress.add(Sample { seconds: second.into(), gpus: vec![reading; 2] }));
+    Evidence { kind: RunKind::Stress, stress: Some(stress), ..untested() }
+}
+
+pub fn tally(evidence: &mut Evidence, gpu: usize) -> &mut Tally {
+    &mut evidence.stress.as_mut().unwrap().tallies[gpu]
+}
+
+pub fn set_speed(evidence: &mut Evidence, id: RouteId, gbps: f64) {
+    evidence.route_mut(id).speeds =
+        vec![Speed { method: Method::CopyWrite, traffic: Traffic::OneWay, bytes: None, gbps, spread: None }];
+}
+
+pub fn corrupt(evidence: &mut Evidence, id: RouteId) {
+    let damage = Some(Damage { kind: DamageKind::Zeros, share: Some(1.0), failed_sizes: vec![4], first_wrong: None });
+    evidence.route_mut(id).observe(Observation::Test(Test {
+        kind: TestKind::Sizes,
+        method: Method::CopyWrite,
+        transfers: 1,
+        damage,
+    }));
+}
+
+/// Logs an event for the device on this bus. GPU 0 is on bus 3, and the switch on bus 1.
+pub fn log(evidence: &mut Evidence, kind: LogKind, bus: u8, during_run: u64) {
+    let nvidia = matches!(kind, LogKind::Xid(_) | LogKind::FellOffBus | LogKind::BarUnassigned | LogKind::InitFailed);
+    let event =
+        LogEvent { kind, address: Some(Address::new(0, bus, 0)), nvidia, count: 1, during_run, text: "line".into() };
+    evidence.host.log.get_or_insert_default().push(event);
+}
+
+/// CUDA fails to start with this code.
+pub fn fail_cuda(evidence: &mut Evidence, code: u32) {
+    evidence.driver.cuda = Layer::Failed(Fault::new(code, "error"));
+    evidence.gpus.iter_mut().for_each(|gpu| (gpu.cuda_index, gpu.open) = (None, Layer::Unknown));
+    evidence.routes.clear();
+}
+
+/// Diagnoses changed evidence, and returns the findings with this code.
+pub fn findings(code: Code, mut evidence: Evidence, change: impl FnOnce(&mut Evidence)) -> Vec<Finding> {
+    change(&mut evidence);
+    super::diagnose(evidence).findings.into_iter().filter(|finding| finding.code == code).collect()
+}
+
+/// The same, as each finding's severity and GPUs.
+pub fn raised(code: Code, evidence: Evidence, change: impl FnOnce(&mut Evidence)) -> Vec<(Severity, Vec<u32>)> {
+    findings(code, evidence, change).into_iter().map(|finding| (finding.severity, finding.gpus)).collect()
+}

@@ -1,0 +1,34 @@
+//! Writes `docs/findings.md` from the rules, and fails while the committed page differs.
+
+use strum::IntoEnumIterator;
+
+use super::rules;
+use crate::model::Code;
+
+const INTRODUCTION: &str = "# Findings
+
+<!-- Written from src/diagnose/rules by `UPDATE_DOCS=1 cargo test manual`. -->
+
+A **fault** is wrong data, a hang, a lost GPU or a GPU that CUDA cannot use. A **warning** costs speed or adds
+risk. A **note** is normal, or cannot be tied to a GPU. The verdict is the gravest finding's severity. With
+nothing above a note it is `pass` if every planned route was verified, and `untested` otherwise.
+
+A symptom lists its causes, likeliest first: *confirmed* by evidence from the same run, *likely* because it is
+present on the failing route, or *possible* because it could not be ruled out.
+
+| Code | When it is raised |
+|---|---|
+";
+
+#[test]
+fn the_manual_has_every_code_as_its_rule_describes_it() {
+    assert_eq!(rules::ALL.map(|rule| rule.code).to_vec(), Code::iter().collect::<Vec<_>>());
+    let mut rows = rules::ALL.map(|rule| format!("| `{}` | {} |\n", rule.code, rule.manual));
+    rows.sort();
+    let page = INTRODUCTION.to_owned() + &rows.concat();
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/findings.md");
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(path, &page).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap().lines().eq(page.lines()), "run UPDATE_DOCS=1 cargo test manual");
+}

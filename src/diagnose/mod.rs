@@ -1,0 +1,58 @@
+//! Findings and a verdict, as a pure function of the evidence.
+
+mod advice;
+mod causes;
+#[cfg(test)]
+pub mod fixture;
+pub mod gaps;
+#[cfg(test)]
+mod manual;
+mod routes;
+mod rules;
+mod verdict;
+
+use std::cmp::Reverse;
+
+use crate::model::{Code, Evidence, Finding, Report, Severity, Topic};
+
+/// How many lines of pasted text one finding points to.
+const MAX_LINES: usize = 12;
+
+/// One finding code: when it is raised, and its entry in the manual.
+struct Rule {
+    code: Code,
+    #[cfg_attr(not(test), expect(dead_code, reason = "the manual is written by a test"))]
+    manual: &'static str,
+    /// The kinds of pasted line that it can rest on.
+    topics: &'static [Topic],
+    check: fn(&Evidence) -> Vec<Finding>,
+}
+
+pub fn diagnose(evidence: Evidence) -> Report {
+    let mut findings: Vec<Finding> = rules::ALL.iter().flat_map(|rule| rule.apply(&evidence)).collect();
+    findings.sort_by_key(|finding| (Reverse(finding.severity), finding.code));
+    let (verdict, headline, summary) = verdict::judge(&evidence, &findings);
+    Report { format: Report::FORMAT, verdict, headline, summary, findings, evidence }
+}
+
+/// What already makes a direct test look risky, before it has run.
+pub fn risks(evidence: &Evidence) -> Vec<Finding> {
+    let risky = rules::ALL.iter().filter(|rule| matches!(rule.code, Code::Iommu | Code::Acs | Code::DriverFalsePeer));
+    risky.flat_map(|rule| rule.apply(evidence)).filter(|finding| finding.severity > Severity::Note).collect()
+}
+
+impl Rule {
+    fn apply(&self, evidence: &Evidence) -> Vec<Finding> {
+        let citations = evidence.pasted.as_ref().map_or(&[][..], |pasted| &pasted.citations);
+        let mut findings = (self.check)(evidence);
+        for finding in &mut findings {
+            let concerns = |gpus: &[u32]| finding.gpus.is_empty() || gpus.iter().all(|gpu| finding.gpus.contains(gpu));
+            let cited = |&topic: &Topic| {
+                let lines = citations.iter().filter(move |line| line.topic == topic && concerns(&line.gpus));
+                lines.take(MAX_LINES / self.topics.len())
+            };
+            finding.lines = self.topics.iter().flat_map(cited).cloned().collect();
+        }
+        findings
+    }
+}

@@ -1,0 +1,79 @@
+//! What the rules about routes and logs have in common.
+
+use crate::model::{Evidence, Group, LogEvent, Outcome, Route, RouteId, Via, connected, words};
+
+/// How many routes a finding lists one by one.
+const LISTED: usize = 6;
+
+/// The routes between GPUs that show a symptom, in groups that share a GPU.
+pub fn groups<'a>(evidence: &'a Evidence, shows: impl Fn(&Route) -> bool) -> Vec<(Group, Vec<&'a Route>)> {
+    let failing: Vec<&Route> = evidence.routes.iter().filter(|route| shows(route)).collect();
+    let with_routes = |group: Group| {
+        let routes = failing.iter().copied().filter(|route| group.holds(route.id)).collect();
+        (group, routes)
+    };
+    connected(failing.iter().filter_map(|route| route.id.pair())).into_iter().map(with_routes).collect()
+}
+
+/// One line for each route, up to a limit.
+pub fn listed(routes: &[&Route], describe: impl Fn(&Route) -> String) -> Vec<String> {
+    let more = (routes.len() > LISTED).then(|| format!("And {}.", words::count(routes.len() - LISTED, "more route")));
+    routes.iter().take(LISTED).map(|route| format!("{}: {}.", route.id, describe(route))).chain(more).collect()
+}
+
+pub fn all_direct(routes: &[&Route]) -> bool {
+    routes.iter().all(|route| route.id.via == Via::Direct)
+}
+
+/// Says what the control tests prove about who is to blame.
+pub fn blame(evidence: &Evidence, routes: &[&Route]) -> &'static str {
+    let control_passed = |route: &&Route| {
+        evidence.route(RouteId { via: Via::Host, ..route.id }).is_some_and(|control| control.outcome == Outcome::Intact)
+    };
+    match all_direct(routes) {
+        true if routes.iter().all(control_passed) => {
+            "The cards work on their own and through main memory. The direct route between them is at fault."
+        }
+        true => "This happens on the direct route between them (peer-to-peer).",
+        false => "This happens even through main memory, which points to a card, its slot or the driver.",
+    }
+}
+
+/// The damage on a route in one phrase.
+pub fn damage(route: &Route) -> String {
+    let failed = || route.tests.iter().filter(|test| test.damage.is_some());
+    let sizes =
+        words::sorted(failed().flat_map(|test| test.damage.iter().flat_map(|damage| damage.failed_sizes.clone())));
+    let sizes = match sizes.as_slice() {
+        [] => String::new(),
+        [only] => format!(", in transfers of {}", words::bytes(*only)),
+        [least, .., most] => format!(", in transfers of {} to {}", words::bytes(*least), words::bytes(*most)),
+    };
+    format!("{}{sizes}", route.damage().map_or("wrong data".to_owned(), ToString::to_string))
+}
+
+/// Whether a direct route of one of these GPUs has failed.
+pub fn has_symptom(evidence: &Evidence, gpus: &[u32]) -> bool {
+    evidence
+        .routes_via(Via::Direct)
+        .any(|route| route.outcome.is_failure() && route.id.gpus().iter().any(|gpu| gpus.contains(gpu)))
+}
+
+/// The GPU that a log event is about. An event of a card's audio function is the card's too.
+pub fn gpu_of(evidence: &Evidence, event: &LogEvent) -> Option<u32> {
+    evidence.gpu_at(crate::model::Address { function: 0, ..event.address? }).map(|gpu| gpu.index)
+}
+
+pub fn gpus_of(evidence: &Evidence, events: &[&LogEvent]) -> Vec<u32> {
+    words::sorted(events.iter().filter_map(|event| gpu_of(evidence, event)))
+}
+
+pub fn quote(event: &LogEvent) -> String {
+    let when = if event.during_run > 0 { "during this run" } else { "in the system's log" };
+    format!("{} {when}: {}", words::count(event.count, "time"), event.text)
+}
+
+/// The subject of a sentence: "GPU 1", or "A GPU" where the evidence does not say which.
+pub fn subject(gpus: &[u32]) -> String {
+    words::capital(&words::gpus(gpus))
+}

@@ -1,0 +1,39 @@
+use super::*;
+
+pub(super) const RULE: Rule = Rule {
+    code: Code::GpuLost,
+    manual: "Fault. A GPU fell off the bus (Xid 79), or the driver no longer has a handle for it.",
+    topics: &[Topic::Lost],
+    check,
+};
+
+pub fn is_loss(event: &LogEvent) -> bool {
+    matches!(event.kind, LogKind::FellOffBus | LogKind::Xid(79))
+}
+
+fn check(evidence: &Evidence) -> Vec<Finding> {
+    let events: Vec<&LogEvent> = evidence.host.events().iter().filter(|event| is_loss(event)).collect();
+    let lost = evidence.gpus.iter().filter(|gpu| gpu.lost).map(|gpu| gpu.index);
+    let gpus = words::sorted(lost.chain(routes::gpus_of(evidence, &events)));
+    if gpus.is_empty() && events.is_empty() {
+        return Vec::new();
+    }
+    let title = format!("{} dropped off the computer", routes::subject(&gpus));
+    let detail = "The driver lost contact with the card (it \"fell off the bus\"). Loose seating, power or heat are the usual causes.";
+    let finding =
+        Finding::new(RULE.code, Severity::Fault, gpus, title, detail).evidence(events.into_iter().map(routes::quote));
+    vec![finding.step(advice::reseat(evidence, "the card"))]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::diagnose::fixture::*;
+
+    #[test]
+    fn a_lost_handle_or_xid_79_but_no_other_xid() {
+        assert_eq!(raised(RULE.code, healthy(), |e| e.gpus[1].lost = true), [(Severity::Fault, vec![1])]);
+        assert_eq!(raised(RULE.code, healthy(), |e| log(e, LogKind::Xid(79), 3, 0)), [(Severity::Fault, vec![0])]);
+        assert_eq!(raised(RULE.code, healthy(), |e| log(e, LogKind::Xid(31), 3, 0)), []);
+    }
+}

@@ -1,0 +1,153 @@
+//! The verdict, and the two lines that tell it.
+
+use crate::model::{
+    Code, Ending, Evidence, Finding, Outcome, Route, RunKind, Severity, Source, Stress, Verdict, Via, words,
+};
+
+/// `findings` are gravest first.
+pub fn judge(evidence: &Evidence, findings: &[Finding]) -> (Verdict, String, String) {
+    let told_by = |verdict: Verdict, finding: &Finding| (verdict, finding.title.clone(), finding.detail.clone());
+    match findings.first() {
+        Some(first) if first.severity == Severity::Fault => return told_by(Verdict::Fault, first),
+        Some(first) if first.severity == Severity::Warning => return told_by(Verdict::Warning, first),
+        _ => {}
+    }
+    if let Some((headline, summary)) = passed(evidence) {
+        return (Verdict::Pass, headline, summary);
+    }
+    if let Some(reason) = findings.iter().find(|finding| matches!(finding.code, Code::Interrupted | Code::NoGpu)) {
+        return told_by(Verdict::Untested, reason);
+    }
+    let (headline, summary) = untested(evidence);
+    (Verdict::Untested, headline, summary)
+}
+
+fn passed(evidence: &Evidence) -> Option<(String, String)> {
+    if matches!(evidence.ending, Ending::Interrupted { .. } | Ending::Running) {
+        return None;
+    }
+    if let Some(stress) = &evidence.stress {
+        return stress_passed(evidence, stress);
+    }
+    let intact: Vec<&Route> = evidence.routes.iter().filter(|route| route.outcome == Outcome::Intact).collect();
+    let gpus = words::sorted(intact.iter().flat_map(|route| route.id.gpus()));
+    // A run must have verified all that it planned. Pasted text has no plan, so it says how far its proof goes.
+    if intact.is_empty() || (evidence.source != Source::Pasted && intact.len() < evidence.routes.len()) {
+        return None;
+    }
+    let who = match gpus.len() {
+        count if count < evidence.gpus.len() || count == 1 => words::gpus(&gpus),
+        2 => "Both GPUs".to_owned(),
+        count => format!("All {count} GPUs"),
+    };
+    let speeds = |via: Via| {
+        let range =
+            words::gbps_range(intact.iter().filter(|route| route.id.via == via).filter_map(|route| route.gbps()));
+        range.map(|range| format!(" at {range}")).unwrap_or_default()
+    };
+    let count = |via: Via| intact.iter().filter(|route| route.id.via == via).count();
+    Some(match (count(Via::Direct), count(Via::Host)) {
+        _ if evidence.source == Source::Pasted => (
+            format!("{who} passed the data test in this text"),
+            "That test covers one kind of transfer. A check on the computer itself covers every route.".to_owned(),
+        ),
+        (0, 0) => (
+            format!("{who} works correctly"),
+            format!("Data moves intact within the card, and to and from main memory{}.", speeds(Via::Link)),
+        ),
+        (0, _) => (
+            format!("{who} pass data to each other correctly"),
+            format!(
+                "It travels through main memory{}. There is no direct route, which is normal for many cards.",
+                speeds(Via::Host)
+            ),
+        ),
+        _ => (
+            format!("{who} pass data to each other correctly"),
+            format!("Every byte arrived intact, directly{} and through main memory.", speeds(Via::Direct)),
+        ),
+    })
+}
+
+fn stress_passed(evidence: &Evidence, stress: &Stress) -> Option<(String, String)> {
+    let gpus: Vec<u32> = stress.tallies.iter().map(|tally| tally.gpu).collect();
+    if stress.halt.is_some() || gpus.is_empty() || stress.tallies.iter().any(|tally| tally.work.products == 0) {
+        return None;
+    }
+    let watts = stress.trace.iter().filter_map(|sample| sample.total_watts()).reduce(f32::max);
+    let celsius = stress.tallies.iter().filter_map(|tally| tally.peak_celsius).reduce(f32::max);
+    let peaks = watts
+        .zip(celsius)
+        .map(|(watts, celsius)| format!(" Power peaked at {watts:.0} W and heat at {celsius:.0} °C."));
+    let stopped = if evidence.ending == Ending::Stopped { " It was stopped before its time." } else { "" };
+    Some((
+        format!("{} ran {} of load without an error", words::gpus(&gpus), words::duration(stress.seconds())),
+        format!("Every result was checked.{}{stopped}", peaks.unwrap_or_default()),
+    ))
+}
+
+fn untested(evidence: &Evidence) -> (String, String) {
+    let intact = evidence.routes.iter().filter(|route| route.outcome == Outcome::Intact).count();
+    let so_far = format!(
+        "{intact} of {} passed; nothing is known about the rest.",
+        words::count(evidence.routes.len(), "route")
+    );
+    let found = format!("{} found", words::count(evidence.gpus.len(), "GPU"));
+    let (headline, summary) = match (evidence.kind, &evidence.ending) {
+        (RunKind::Explain, _) => (
+            "This text shows no fault, but no proof that data arrives intact",
+            "Listings and speeds cannot show that. Only a test that checks the data can.",
+        ),
+        (RunKind::Devices, _) => {
+            return (
+                format!("{found}, not tested yet"),
+                "A check sends data along every route and compares every byte.".to_owned(),
+            );
+        }
+        (RunKind::Stress, _) => ("The stress test ended before every GPU had worked", "No error was seen until then."),
+        (_, Ending::Stopped) if evidence.routes.is_empty() => {
+            ("The check was stopped before it finished", "Nothing had been tested yet.")
+        }
+        (_, Ending::Stopped) => ("The check was stopped before it finished", so_far.as_str()),
+        _ if evidence.routes.is_empty() => ("No GPU could be tested", "CUDA cannot use any of the chosen GPUs."),
+        _ => ("Some routes were not tested", so_far.as_str()),
+    };
+    (headline.to_owned(), summary.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::diagnose::diagnose;
+    use crate::diagnose::fixture::*;
+
+    #[test]
+    fn a_healthy_machine_passes_with_no_finding() {
+        let report = diagnose(healthy());
+        assert_eq!((report.verdict, report.findings), (Verdict::Pass, vec![]));
+        assert_eq!(report.headline, "Both GPUs pass data to each other correctly");
+    }
+
+    #[test]
+    fn one_unverified_route_is_not_a_pass() {
+        for outcome in [Outcome::Untested, Outcome::Skipped { reason: String::new() }] {
+            let mut evidence = healthy();
+            evidence.route_mut(DIRECT).outcome = outcome;
+            assert_eq!(diagnose(evidence).verdict, Verdict::Untested);
+        }
+    }
+
+    #[test]
+    fn every_way_in_which_a_route_can_fail_is_a_fault() {
+        let failures = [Outcome::Hang, Outcome::Error(Fault::other("crash")), Outcome::WentDown];
+        for id in healthy().routes.iter().map(|route| route.id) {
+            let mut evidence = healthy();
+            corrupt(&mut evidence, id);
+            assert_eq!(diagnose(evidence).verdict, Verdict::Fault, "{id}");
+            for outcome in &failures {
+                let mut evidence = healthy();
+                evidence.route_mut(id).outcome = outcome.clone();
+                assert_eq!(diagnose(evidence).verdict, Verdict::Fault, "{id}: {outcome:?}");
+            }
+        }
+    }
+}
