@@ -8,6 +8,8 @@ mod model;
 #[allow(unsafe_code)]
 mod os;
 mod pi;
+mod runner;
+mod store;
 mod supervisor;
 mod worker;
 mod workload;

@@ -1,0 +1,155 @@
+//! The check: every route in turn, carrying on past whatever goes wrong on one of them.
+
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use super::run::{Abort, Failure, Run, choose};
+use super::{Finished, Session, plan};
+use crate::diagnose;
+use crate::model::{Evidence, Outcome, Record, RouteId, RunKind, Step, Task, Via};
+use crate::store::avoided::Avoided;
+use crate::supervisor::TEST_PATIENCE;
+use crate::worker::protocol::Request;
+
+const BUFFER_BYTES: u64 = 64 << 20;
+const THOROUGH_BUFFER_BYTES: u64 = 512 << 20;
+
+#[derive(Clone, Debug, Default)]
+pub struct CheckOptions {
+    pub thorough: bool,
+    pub gpus: Option<Vec<u32>>,
+    /// Also test the routes that took the computer down before.
+    pub retry: bool,
+}
+
+pub fn check(session: Session<'_>, options: &CheckOptions) -> anyhow::Result<Finished> {
+    let mut run = Run::begin(session, RunKind::Check);
+    let outcome = run.check(options);
+    run.finish(outcome)
+}
+
+impl Run<'_> {
+    fn check(&mut self, options: &CheckOptions) -> Result<(), Abort> {
+        let avoided = self.session.store.avoided()?;
+        self.survey()?;
+        let gpus = choose(&self.evidence, options.gpus.as_deref())?;
+        let steps = plan::check(&self.evidence, &gpus, options.thorough);
+        if steps.is_empty() {
+            return Ok(());
+        }
+        // Listing the routes now lets a report of an unfinished run show which were never reached.
+        self.amend(|evidence| steps.iter().filter_map(Step::route).for_each(|route| _ = evidence.route_mut(route)));
+
+        let demo_seconds = self.session.launcher.demo.as_ref().map_or(0.0, |machine| machine.check_seconds);
+        let pace = Duration::try_from_secs_f64(demo_seconds / steps.len() as f64).unwrap_or_default();
+        let (began, total) = (Instant::now(), steps.len() as f64);
+        let mut direct_allowed = None;
+        for (done, step) in steps.into_iter().enumerate() {
+            self.progress.fraction = done as f64 / total;
+            self.progress.seconds_left =
+                (done >= 8).then(|| began.elapsed().as_secs_f64() * (total / done as f64 - 1.0));
+            let is_direct = step.route().is_none_or(|route| route.via == Via::Direct);
+            let outcome = match obstacle(&self.evidence, &step) {
+                Some(outcome) => Some(outcome),
+                None if !options.retry && avoided.holds(&self.evidence, &step) => Some(Outcome::WentDown),
+                None if is_direct && !*direct_allowed.get_or_insert_with(|| self.allow_direct()) => {
+                    Some(skipped("you chose to skip it"))
+                }
+                None => self.attempt(&step, options, &avoided, pace)?,
+            };
+            match (step.route(), outcome) {
+                (_, None | Some(Outcome::Untested)) => {}
+                (Some(route), Some(outcome)) => self.record(Record::Concluded(route, outcome)),
+                (None, Some(outcome)) => self.record(Record::AllAtOnce(outcome)),
+            }
+        }
+        self.progress.fraction = 1.0;
+        self.survey_again()
+    }
+
+    pub(super) fn allow_direct(&mut self) -> bool {
+        let risks = diagnose::risks(&self.evidence);
+        (self.session.launcher.demo.is_some() && risks.is_empty()) || self.session.observer.allow_direct(&risks)
+    }
+
+    /// Runs one step, and returns what it settles about its route, if anything.
+    fn attempt(
+        &mut self,
+        step: &Step,
+        options: &CheckOptions,
+        avoided: &Avoided,
+        pace: Duration,
+    ) -> Result<Option<Outcome>, Abort> {
+        if self.session.stop.load(Ordering::Relaxed) {
+            return Err(Abort::Stopped);
+        }
+        let step = match step {
+            Step::AllAtOnce(routes) => {
+                Step::AllAtOnce(routes.iter().copied().filter(|&route| is_sound(&self.evidence, route)).collect())
+            }
+            step => step.clone(),
+        };
+        let request = match &step {
+            Step::Route { route, task } => Request::Route(*route, task.clone()),
+            Step::AllAtOnce(routes) if !routes.is_empty() => Request::AllAtOnce(routes.clone()),
+            _ => return Ok(Some(skipped("no direct route works"))),
+        };
+        if !self.open(&step.gpus(), if options.thorough { THOROUGH_BUFFER_BYTES } else { BUFFER_BYTES })? {
+            return Ok(obstacle(&self.evidence, &step));
+        }
+        let began = Instant::now();
+        match self.perform(step.clone(), &request, TEST_PATIENCE)? {
+            Some(Failure::Hang) => return Ok(Some(Outcome::Hang)),
+            Some(Failure::Fault(fault)) => return Ok(Some(Outcome::Error(fault))),
+            None => std::thread::sleep(pace.saturating_sub(began.elapsed()).min(Duration::from_millis(250))),
+        }
+
+        if !matches!(step, Step::Route { task: Task::Measure(_), .. } | Step::AllAtOnce(_)) {
+            return Ok(None);
+        }
+        if avoided.holds(&self.evidence, &step)
+            && let Err(error) = self.session.store.set_avoided(&self.evidence, &step, false)
+        {
+            self.session.observer.warn(format!("{error:#}"));
+        }
+        if let Some(gpu) = step.gpus().first().filter(|&&gpu| step.route() == Some(RouteId::download(gpu))) {
+            self.read_loaded_links(*gpu)?;
+        }
+        Ok(Some(Outcome::Intact))
+    }
+}
+
+fn skipped(reason: impl Into<String>) -> Outcome {
+    Outcome::Skipped { reason: reason.into() }
+}
+
+fn is_sound(evidence: &Evidence, route: RouteId) -> bool {
+    [route, route.reversed()].iter().all(|&id| evidence.route(id).is_some_and(|route| route.outcome == Outcome::Intact))
+}
+
+/// Why a step must not run, as the outcome to record. `Untested` leaves the route's outcome as it is.
+fn obstacle(evidence: &Evidence, step: &Step) -> Option<Outcome> {
+    let Step::Route { route, task } = step else { return None };
+    let outcome = |id: RouteId| evidence.route(id).map(|route| &route.outcome);
+    let broke = |id: RouteId| matches!(outcome(id), Some(Outcome::Hang | Outcome::Error(_) | Outcome::WentDown));
+    let needs_both = matches!(task, Task::BothWays(_) | Task::Handshake);
+    if broke(*route)
+        || matches!(outcome(*route), Some(Outcome::Skipped { .. }))
+        || (needs_both && !is_sound(evidence, *route))
+    {
+        return Some(Outcome::Untested);
+    }
+    if broke(route.reversed()) {
+        return Some(skipped("the opposite direction failed"));
+    }
+    route.gpus().into_iter().find_map(|gpu| {
+        let alone = [RouteId::local(gpu), RouteId::upload(gpu), RouteId::download(gpu)];
+        // A failure alone would spoil every later result, and blame this GPU's partners with it.
+        let failed =
+            alone.iter().filter(|own| own.via < route.via).any(|&own| outcome(own).is_some_and(Outcome::is_failure));
+        match evidence.gpu(gpu) {
+            Some(known) if known.usable() => failed.then(|| skipped(format!("GPU {gpu} failed on its own"))),
+            _ => Some(skipped(format!("GPU {gpu} could not be opened"))),
+        }
+    })
+}

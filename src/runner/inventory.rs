@@ -1,0 +1,146 @@
+//! Joins the layers' surveys into one list of GPUs, by UUID or address and never by index.
+
+use crate::backend::Survey;
+use crate::model::{Claim, Counter, Driver, Evidence, Gpu, LogEvent};
+
+pub fn join(evidence: &mut Evidence, bus: Survey, nvml: Survey, cuda: Survey) {
+    let mut gpus = nvml.gpus.clone();
+    for seen in cuda.gpus.iter().cloned() {
+        let is_free = |gpu: &Gpu| gpu.cuda_index.is_none();
+        let by_uuid = gpus.iter().position(|gpu| is_free(gpu) && gpu.uuid.is_some() && gpu.uuid == seen.uuid);
+        let known = by_uuid.or_else(|| {
+            gpus.iter().position(|gpu| is_free(gpu) && gpu.address.is_some() && gpu.address == seen.address)
+        });
+        merge(&mut gpus, known, seen);
+    }
+    for seen in bus.gpus {
+        // NVML cannot tell the address of a GPU that it has lost.
+        let known = gpus.iter().position(|gpu| gpu.address == seen.address);
+        let known = known.or_else(|| gpus.iter().position(|gpu| gpu.lost && gpu.address.is_none()));
+        merge(&mut gpus, known, seen);
+    }
+    gpus.sort_by_key(|gpu| (gpu.nvml_index.unwrap_or(u32::MAX), gpu.cuda_index.unwrap_or(u32::MAX), gpu.address));
+    (0..).zip(&mut gpus).for_each(|(index, gpu)| gpu.index = index);
+
+    let of_cuda = |position: u32| gpus.iter().find(|gpu| gpu.cuda_index == Some(position));
+    let is_nvml = |position: u32, gpu: &Gpu| {
+        nvml.gpus.get(position as usize).is_some_and(|seen| seen.nvml_index == gpu.nvml_index)
+    };
+    let claim = |claim: Claim| {
+        let (from, to) = (of_cuda(claim.from)?, of_cuda(claim.to)?);
+        let refusal =
+            nvml.claims.iter().find(|other| !claim.offered && is_nvml(other.from, from) && is_nvml(other.to, to));
+        let reason = claim.reason.or_else(|| refusal?.reason.clone());
+        Some(Claim { from: from.index, to: to.index, offered: claim.offered, reason })
+    };
+    evidence.claims = cuda.claims.into_iter().filter_map(claim).collect();
+    evidence.gpus = gpus;
+    evidence.host = bus.host;
+    evidence.ports = bus.ports;
+    evidence.driver = Driver {
+        version: nvml.driver_version,
+        kernel_module: bus.driver_version,
+        cuda_version: cuda.cuda_version,
+        bus: bus.layer,
+        nvml: nvml.layer,
+        cuda: cuda.layer,
+    };
+}
+
+fn merge(gpus: &mut Vec<Gpu>, known: Option<usize>, seen: Gpu) {
+    match known {
+        Some(position) => gpus[position].absorb(seen),
+        None => gpus.push(seen),
+    }
+}
+
+pub fn take_as_loaded(evidence: &mut Evidence, now: &Survey) {
+    for gpu in &mut evidence.gpus {
+        gpu.loaded_link = now
+            .gpus
+            .iter()
+            .find(|seen| seen.address == gpu.address)
+            .and_then(|seen| seen.idle_link)
+            .or(gpu.loaded_link);
+    }
+    for port in &mut evidence.ports {
+        port.loaded_link = now
+            .ports
+            .iter()
+            .find(|seen| seen.address == port.address)
+            .and_then(|seen| seen.idle_link)
+            .or(port.loaded_link);
+    }
+}
+
+/// Adds what changed during the run, from a survey taken after it.
+pub fn close(evidence: &mut Evidence, later: Survey) {
+    for gpu in &mut evidence.gpus {
+        let Some(now) = later.gpus.iter().find(|now| now.nvml_index.is_some() && now.nvml_index == gpu.nvml_index)
+        else {
+            continue;
+        };
+        gpu.lost |= now.lost;
+        Counter::close(&mut gpu.replays, now.replays);
+        Counter::close(&mut gpu.nvlink_errors, now.nvlink_errors);
+        Counter::close(&mut gpu.ecc_corrected, now.ecc_corrected);
+        Counter::close(&mut gpu.ecc_uncorrected, now.ecc_uncorrected);
+    }
+    for port in &mut evidence.ports {
+        let Some(now) = later.ports.iter().find(|now| now.address == port.address) else { continue };
+        Counter::close(&mut port.corrected_errors, now.corrected_errors);
+        Counter::close(&mut port.uncorrected_errors, now.uncorrected_errors);
+    }
+    if let (Some(log), Some(later)) = (&mut evidence.host.log, later.host.log) {
+        for now in later {
+            match log.iter_mut().find(|event| (event.kind, event.address) == (now.kind, now.address)) {
+                Some(event) => {
+                    event.during_run = now.count.saturating_sub(event.count);
+                    event.count += event.during_run;
+                }
+                None => log.push(LogEvent { during_run: now.count, ..now }),
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Address, Layer};
+
+    fn survey(gpus: Vec<Gpu>) -> Survey {
+        Survey { gpus, ..Survey::without_gpus(Layer::Ready) }
+    }
+
+    fn at(bus: u8) -> Gpu {
+        Gpu { address: Some(Address::new(0, bus, 0)), ..Gpu::default() }
+    }
+
+    #[test]
+    fn layers_that_order_and_miss_gpus_differently_join_by_address() {
+        let bus = survey([1, 2, 3, 4].map(|bus| Gpu { on_bus: true, ..at(bus) }).into());
+        let nvml = survey([0, 1, 2].map(|index| Gpu { nvml_index: Some(index), ..at(index as u8 + 1) }).into());
+        let mut cuda = survey(vec![Gpu { cuda_index: Some(0), ..at(3) }, Gpu { cuda_index: Some(1), ..at(1) }]);
+        cuda.claims.push(Claim { from: 0, to: 1, offered: true, reason: None });
+
+        let mut evidence = Evidence::default();
+        join(&mut evidence, bus, nvml, cuda);
+        let seen: Vec<_> = evidence.gpus.iter().map(|gpu| (gpu.index, gpu.nvml_index, gpu.cuda_index)).collect();
+        assert_eq!(seen, [(0, Some(0), Some(1)), (1, Some(1), None), (2, Some(2), Some(0)), (3, None, None)]);
+        assert_eq!(evidence.offered(2, 0), Some(true));
+    }
+
+    #[test]
+    fn a_lost_gpu_is_the_one_on_the_bus_that_nvml_lacks() {
+        let bus = survey([1, 2].map(|bus| Gpu { on_bus: true, ..at(bus) }).into());
+        let nvml = survey(vec![
+            Gpu { nvml_index: Some(0), lost: true, ..Gpu::default() },
+            Gpu { nvml_index: Some(1), ..at(2) },
+        ]);
+        let mut evidence = Evidence::default();
+        join(&mut evidence, bus, nvml, Survey::default());
+        assert_eq!(evidence.gpus.len(), 2);
+        assert_eq!((evidence.gpus[0].lost, evidence.gpus[0].address), (true, at(1).address));
+    }
+}

@@ -1,0 +1,57 @@
+//! Runs that the window and the terminal share. They block, so the window gives each a thread.
+
+pub mod acs;
+mod check;
+mod explain;
+mod inventory;
+mod plan;
+mod run;
+mod stress;
+mod survey;
+
+use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
+
+use crate::model::{Acs, Address, Evidence, Finding, Report, Step};
+use crate::store::Store;
+use crate::supervisor::Launcher;
+
+pub use check::{CheckOptions, check};
+pub use explain::explain;
+pub use stress::{Pattern, StressOptions, stress};
+pub use survey::devices;
+
+/// What a run needs from whoever starts it.
+pub struct Session<'a> {
+    pub launcher: Launcher,
+    pub store: &'a Store,
+    pub stop: &'a AtomicBool,
+    pub observer: &'a mut dyn Observer,
+    /// ACS as an administrator read it.
+    pub acs: Vec<(Address, Acs)>,
+}
+
+pub trait Observer {
+    /// Called often; an observer that is slow to draw should skip some.
+    fn progress(&mut self, evidence: &Evidence, progress: &Progress);
+    /// Asked once, before the first direct transfer on real hardware or on a machine that looks risky.
+    fn allow_direct(&mut self, risks: &[Finding]) -> bool;
+    /// Something that the user should know, but that does not stop the run.
+    fn warn(&mut self, message: String);
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Progress {
+    pub step: Option<Step>,
+    pub fraction: f64,
+    pub seconds_left: Option<f64>,
+}
+
+pub struct Finished {
+    pub report: Report,
+    /// Where it was saved.
+    pub path: Option<PathBuf>,
+}
+
+pub const FREEZE_WARNING: &str = "A broken direct route can freeze the whole computer, so save your work first. \
+    If it does freeze, restart it and open PeerScope again: it will say what was running.";

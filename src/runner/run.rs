@@ -1,0 +1,257 @@
+//! The part that every run shares: evidence, its journal, a worker, and the ending.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, bail};
+
+use super::{Finished, Progress, Session};
+use crate::backend::Handle;
+use crate::diagnose::diagnose;
+use crate::model::{Ending, Evidence, Gpu, Layer, Record, RunKind, Source, Step, topology, words};
+use crate::store::journal::Journal;
+use crate::store::reports;
+use crate::supervisor::{START_PATIENCE, Trouble, Worker};
+use crate::worker::protocol::{Event, Request};
+
+const SYNC_INTERVAL: Duration = Duration::from_millis(500);
+
+/// Why a run leaves its plan.
+pub enum Abort {
+    Stopped,
+    PowerCut,
+    /// PeerScope failed, or was called wrongly.
+    Error(anyhow::Error),
+}
+
+impl From<anyhow::Error> for Abort {
+    fn from(error: anyhow::Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+/// What a GPU or its driver did to a request that the run outlives.
+pub enum Failure {
+    Fault(crate::model::Fault),
+    Hang,
+}
+
+impl Failure {
+    pub fn sort(trouble: Trouble) -> Result<Self, Abort> {
+        match trouble {
+            Trouble::Fault(fault) => Ok(Self::Fault(fault)),
+            Trouble::Hang => Ok(Self::Hang),
+            Trouble::Stopped => Err(Abort::Stopped),
+            Trouble::PowerCut => Err(Abort::PowerCut),
+        }
+    }
+
+    pub fn layer(self) -> Layer {
+        match self {
+            Self::Fault(fault) => Layer::Failed(fault),
+            Self::Hang => Layer::Hung,
+        }
+    }
+}
+
+pub struct Run<'a> {
+    pub session: Session<'a>,
+    pub evidence: Evidence,
+    pub progress: Progress,
+    name: String,
+    journal: Option<Journal>,
+    synced: Instant,
+    began: Instant,
+    /// The worker that tests, and the GPUs that it has opened.
+    worker: Option<(Worker, BTreeSet<u32>)>,
+}
+
+pub fn new_evidence(source: Source, kind: RunKind) -> Evidence {
+    let (app_version, started) = (env!("CARGO_PKG_VERSION").to_owned(), Some(jiff::Timestamp::now()));
+    Evidence { source, kind, app_version, started, ..Evidence::default() }
+}
+
+pub fn handle(evidence: &Evidence, gpu: &Gpu) -> Option<Handle> {
+    Some(Handle {
+        index: gpu.index,
+        cuda_index: gpu.cuda_index?,
+        address: gpu.address,
+        numa_node: topology::numa_node(evidence, gpu),
+    })
+}
+
+/// The usable ones of the GPUs that the user named, or of all.
+pub fn choose(evidence: &Evidence, wanted: Option<&[u32]>) -> anyhow::Result<Vec<u32>> {
+    let known = evidence.indices();
+    if let Some(unknown) = wanted.unwrap_or_default().iter().find(|index| !known.is_empty() && !known.contains(index)) {
+        bail!("there is no GPU {unknown}; this machine has {}", words::gpus(&known));
+    }
+    let chosen =
+        evidence.gpus.iter().filter(|gpu| gpu.usable() && wanted.is_none_or(|wanted| wanted.contains(&gpu.index)));
+    Ok(chosen.map(|gpu| gpu.index).collect())
+}
+
+impl<'a> Run<'a> {
+    pub fn begin(session: Session<'a>, kind: RunKind) -> Self {
+        let demo = session.launcher.demo.as_ref().map(|machine| machine.label());
+        let source = if demo.is_some() { Source::Demo } else { Source::Live };
+        let evidence = Evidence { demo, ending: Ending::Running, ..new_evidence(source, kind) };
+        let (name, now) = (reports::new_name(&evidence), Instant::now());
+        let mut run = Self {
+            session,
+            evidence,
+            progress: Progress::default(),
+            name,
+            journal: None,
+            synced: now,
+            began: now,
+            worker: None,
+        };
+        if kind != RunKind::Devices {
+            match Journal::create(run.session.store, &run.name, &run.evidence) {
+                Ok(journal) => {
+                    run.session.launcher.witness = Some(journal.witness());
+                    run.journal = Some(journal);
+                }
+                Err(error) => run.lose_journal(&error),
+            }
+        }
+        run
+    }
+
+    fn lose_journal(&mut self, error: &anyhow::Error) {
+        // A journal that stops halfway would blame the wrong step for a later freeze.
+        self.journal.take().into_iter().for_each(Journal::remove);
+        self.session.launcher.witness = None;
+        self.session.observer.warn(format!("If the computer freezes, this run will leave no record: {error:#}"));
+    }
+
+    /// The only way in which a run's evidence changes.
+    pub fn record(&mut self, record: Record) {
+        let is_risky = matches!(record, Record::Starting(_));
+        match &record {
+            Record::Starting(step) => self.progress.step = Some(step.clone()),
+            Record::Done => self.progress.step = None,
+            Record::Sampled(sample) => {
+                let planned = self.evidence.stress.as_ref().map_or(1.0, |stress| stress.planned_seconds);
+                self.progress.fraction = (sample.seconds / planned).min(1.0);
+                self.progress.seconds_left = Some((planned - sample.seconds).max(0.0));
+            }
+            _ => {}
+        }
+        let mut written = self.journal.as_mut().map_or(Ok(()), |journal| journal.append(&record));
+        self.evidence.apply(record);
+        if let Some(journal) = self.journal.as_mut().filter(|_| is_risky || self.synced.elapsed() > SYNC_INTERVAL) {
+            written = written.and_then(|()| journal.sync(&self.evidence, self.progress.step.as_ref()));
+            self.synced = Instant::now();
+        }
+        if let Err(error) = written {
+            self.lose_journal(&error);
+        }
+        if is_risky || self.progress.step.is_some() {
+            self.session.observer.progress(&self.evidence, &self.progress);
+        }
+    }
+
+    /// Changes the evidence in a way that has no record of its own.
+    pub fn amend(&mut self, change: impl FnOnce(&mut Evidence)) {
+        let mut evidence = self.evidence.clone();
+        change(&mut evidence);
+        self.record(Record::Snapshot(Box::new(evidence)));
+    }
+
+    /// Has the worker do one step, journalled before it starts. A worker that fails is replaced at the next step.
+    pub fn perform(&mut self, step: Step, request: &Request, patience: Duration) -> Result<Option<Failure>, Abort> {
+        self.record(Record::Starting(step));
+        let failure = self.ask(request, patience, |_| {})?;
+        self.record(Record::Done);
+        Ok(failure)
+    }
+
+    /// Records what the worker observes, and passes its other events on.
+    pub fn ask(
+        &mut self,
+        request: &Request,
+        patience: Duration,
+        mut other: impl FnMut(Event),
+    ) -> Result<Option<Failure>, Abort> {
+        let (mut worker, opened) = match self.worker.take() {
+            Some(worker) => worker,
+            None => (self.session.launcher.spawn()?, BTreeSet::new()),
+        };
+        let answer = worker.call(request, patience, self.session.stop, |event| match event {
+            Event::Record(record) => self.record(record),
+            event => other(event),
+        })?;
+        match answer {
+            Ok(()) => {
+                self.worker = Some((worker, opened));
+                Ok(None)
+            }
+            Err(trouble) => {
+                let failure = Failure::sort(trouble)?;
+                worker.end(Duration::from_secs(1));
+                Ok(Some(failure))
+            }
+        }
+    }
+
+    /// Makes sure that the worker has these GPUs open. One that fails is marked, and is not usable from then on.
+    pub fn open(&mut self, gpus: &[u32], buffer_bytes: u64) -> Result<bool, Abort> {
+        for &index in gpus {
+            if self.worker.as_ref().is_some_and(|(_, opened)| opened.contains(&index)) {
+                continue;
+            }
+            let gpu =
+                self.evidence.gpu(index).and_then(|gpu| handle(&self.evidence, gpu)).context("CUDA has no such GPU")?;
+            let peers = self
+                .evidence
+                .claims
+                .iter()
+                .filter(|claim| claim.from == index && claim.offered)
+                .map(|claim| claim.to)
+                .collect();
+            if let Some(failure) =
+                self.perform(Step::Open(index), &Request::Open { gpu, peers, buffer_bytes }, START_PATIENCE)?
+            {
+                self.record(Record::Opened(index, failure.layer()));
+                return Ok(false);
+            }
+            self.worker.iter_mut().for_each(|(_, opened)| _ = opened.insert(index));
+        }
+        Ok(true)
+    }
+
+    pub fn finish(mut self, outcome: Result<(), Abort>) -> anyhow::Result<Finished> {
+        self.worker = None;
+        self.evidence.ending = match outcome {
+            Ok(()) => Ending::Finished,
+            Err(Abort::Stopped) => Ending::Stopped,
+            Err(Abort::PowerCut) => {
+                if let Some((path, report)) =
+                    self.journal.take().map(|journal| journal.play_reboot(self.session.store)).transpose()?.flatten()
+                {
+                    return Ok(Finished { report, path: Some(path) });
+                }
+                Ending::Interrupted { machine_went_down: true, step: self.progress.step.take() }
+            }
+            Err(Abort::Error(error)) => {
+                // A run that had begun to test leaves its journal, which the next start turns into a report.
+                self.journal
+                    .filter(|_| self.evidence.routes.is_empty() && self.evidence.stress.is_none())
+                    .into_iter()
+                    .for_each(Journal::remove);
+                return Err(error);
+            }
+        };
+        self.evidence.seconds = Some(self.began.elapsed().as_secs_f64());
+        let report = diagnose(self.evidence);
+        let saved =
+            (report.evidence.kind != RunKind::Devices).then(|| self.session.store.save_report(&self.name, &report));
+        self.journal.into_iter().for_each(Journal::remove);
+        let path = saved.and_then(|saved| {
+            saved.map_err(|error| self.session.observer.warn(format!("The report was not saved: {error:#}"))).ok()
+        });
+        Ok(Finished { report, path })
+    }
+}

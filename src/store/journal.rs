@@ -1,0 +1,211 @@
+//! The journal of a run: a header line, then one record to a line. It outlives a frozen computer.
+//!
+//! A running app holds a lock on its journal, so a journal that can be locked belongs to a run that never ended.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use serde::{Deserialize, Serialize};
+
+use super::{Store, files};
+use crate::diagnose::diagnose;
+use crate::model::{Ending, Evidence, Outcome, Record, Report, Step};
+use crate::os::{self, Boot};
+
+const FORMAT: u32 = 1;
+const FOLDER: &str = "journals";
+const EXTENSION: &str = "jsonl";
+/// A longer journal is started afresh from a snapshot.
+const COMPACT_BYTES: usize = 16 << 20;
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    format: u32,
+    /// A home folder can be shared by many computers, and each judges only its own journals.
+    computer: String,
+    boot: Boot,
+}
+
+pub struct Journal {
+    path: PathBuf,
+    file: File,
+    bytes: usize,
+}
+
+impl Journal {
+    pub fn create(store: &Store, name: &str, evidence: &Evidence) -> anyhow::Result<Self> {
+        let folder = store.root.join(FOLDER);
+        fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        Self::start(folder.join(format!("{name}.{EXTENSION}")), evidence)
+    }
+
+    /// The file gets its name only once it is locked and holds its first lines.
+    fn start(path: PathBuf, evidence: &Evidence) -> anyhow::Result<Self> {
+        let folder = path.parent().context("a journal has no folder")?;
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        draft.as_file().lock()?;
+        let header =
+            serde_json::to_string(&Header { format: FORMAT, computer: os::computer_name(), boot: os::boot() })?;
+        let snapshot = serde_json::to_string(&Record::Snapshot(Box::new(evidence.clone())))?;
+        draft.write_all(format!("{header}\n{snapshot}\n").as_bytes())?;
+        draft.as_file().sync_all()?;
+        let file = draft.persist(&path)?;
+        os::sync_folder(folder);
+        Ok(Self { path, file, bytes: 0 })
+    }
+
+    pub fn append(&mut self, record: &Record) -> anyhow::Result<()> {
+        let line = serde_json::to_string(record)? + "\n";
+        self.bytes += line.len();
+        Ok(self.file.write_all(line.as_bytes())?)
+    }
+
+    /// `evidence` must hold all that was appended.
+    pub fn sync(&mut self, evidence: &Evidence, step: Option<&Step>) -> anyhow::Result<()> {
+        if self.bytes > COMPACT_BYTES {
+            *self = Self::start(self.path.clone(), evidence)?;
+            step.map_or(Ok(()), |step| self.append(&Record::Starting(step.clone())))?;
+        }
+        Ok(self.file.sync_data()?)
+    }
+
+    /// The file that a worker creates if it outlives the app.
+    pub fn witness(&self) -> PathBuf {
+        witness_of(&self.path)
+    }
+
+    /// For a run whose report is safe.
+    pub fn remove(self) {
+        remove(&self.path);
+    }
+
+    /// Lets go of the journal as a loss of power would, and recovers it as the next start would.
+    pub fn play_reboot(self, store: &Store) -> anyhow::Result<Option<(PathBuf, Report)>> {
+        drop(self.file);
+        recover_one(store, &self.path, |_| true)
+    }
+}
+
+fn witness_of(journal: &Path) -> PathBuf {
+    journal.with_extension("outlived")
+}
+
+fn remove(journal: &Path) {
+    // One that stays is recovered again, finds its report, and is removed then.
+    let _ = fs::remove_file(journal).and_then(|()| fs::remove_file(witness_of(journal)));
+}
+
+impl Store {
+    /// Turns every unfinished run into a saved report.
+    pub fn recover(&self) -> Vec<anyhow::Result<(PathBuf, Report)>> {
+        let boot = os::boot();
+        let recover = |path: PathBuf| {
+            let recovered = recover_one(self, &path, |then| then.is_other_than(&boot));
+            recovered.with_context(|| format!("cannot recover {}", path.display())).transpose()
+        };
+        self.list(FOLDER, EXTENSION).into_iter().filter_map(recover).collect()
+    }
+}
+
+fn recover_one(
+    store: &Store,
+    path: &Path,
+    rebooted: impl Fn(&Boot) -> bool,
+) -> anyhow::Result<Option<(PathBuf, Report)>> {
+    let Some(file) = File::options().read(true).write(true).open(path).ok().filter(|file| file.try_lock().is_ok())
+    else {
+        return Ok(None);
+    };
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    let mut lines = BufReader::new(&file).split(b'\n').map_while(Result::ok);
+    let header: Header = files::parse_versioned(&lines.next().unwrap_or_default(), FORMAT, "journal")?;
+    if header.computer != os::computer_name() {
+        return Ok(None);
+    }
+    let mut recovered = None;
+    if !store.report_path(&name).exists() {
+        let (mut evidence, step) = replay(lines).context("it holds no evidence")?;
+        // With no step in hand nothing was at risk, and a later restart says nothing about this run.
+        let machine_went_down = rebooted(&header.boot) && step.is_some() && !witness_of(path).exists();
+        if let Some(step) = step.as_ref().filter(|_| machine_went_down) {
+            store.set_avoided(&evidence, step, true)?;
+            step.route().into_iter().for_each(|route| evidence.apply(Record::Concluded(route, Outcome::WentDown)));
+        }
+        evidence.ending = Ending::Interrupted { machine_went_down, step };
+        let report = diagnose(evidence);
+        recovered = Some((store.save_report(&name, &report)?, report));
+    }
+    remove(path);
+    Ok(recovered)
+}
+
+/// The evidence, and the step that was under way. A torn line loses only itself.
+fn replay(lines: impl Iterator<Item = Vec<u8>>) -> Option<(Evidence, Option<Step>)> {
+    let mut records = lines.filter_map(|line| serde_json::from_slice::<Record>(&line).ok());
+    let Record::Snapshot(mut evidence) = records.next()? else { return None };
+    let mut step = None;
+    for record in records {
+        match &record {
+            Record::Starting(next) => step = Some(next.clone()),
+            Record::Done => step = None,
+            _ => {}
+        }
+        evidence.apply(record);
+    }
+    Some((*evidence, step))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::diagnose::fixture;
+    use crate::model::{Method, Observation, RouteId, Task, Verdict, Via};
+
+    fn step() -> Step {
+        Step::Route { route: RouteId::between(0, 1, Via::Direct), task: Task::Verify(Method::CopyWrite) }
+    }
+
+    fn in_mid_step() -> (tempfile::TempDir, Store, Journal) {
+        let home = tempfile::tempdir().unwrap();
+        let store = Store { root: home.path().into() };
+        let mut journal = Journal::create(&store, "run", &fixture::untested()).unwrap();
+        journal.append(&Record::Observed(RouteId::upload(0), Observation::LatencyUs(1.5))).unwrap();
+        journal.append(&Record::Starting(step())).unwrap();
+        (home, store, journal)
+    }
+
+    #[test]
+    fn a_reboot_names_the_step_keeps_the_results_and_avoids_the_route() {
+        let (_home, store, mut journal) = in_mid_step();
+        journal.file.write_all(b"{\"observed\":[{\"fr\0\0\0").unwrap();
+        let (_, report) = journal.play_reboot(&store).unwrap().unwrap();
+        assert_eq!(report.headline, "The computer went down while GPU 0 was writing to GPU 1");
+        assert_eq!(report.verdict, Verdict::Fault);
+        assert_eq!(report.evidence.route(RouteId::upload(0)).unwrap().latency_us, Some(1.5));
+        assert!(store.avoided().unwrap().holds_route(&report.evidence, RouteId::between(1, 0, Via::Direct)));
+        assert!(!store.avoided().unwrap().holds_route(&report.evidence, RouteId::between(1, 0, Via::Host)));
+        assert!(store.recover().is_empty());
+    }
+
+    #[test]
+    fn an_app_that_was_killed_before_an_ordinary_restart_is_no_crash() {
+        let (_home, store, journal) = in_mid_step();
+        File::create(journal.witness()).unwrap();
+        let (_, report) = journal.play_reboot(&store).unwrap().unwrap();
+        assert_eq!(report.verdict, Verdict::Untested);
+        assert!(!store.avoided().unwrap().holds(&report.evidence, &step()));
+    }
+
+    #[test]
+    fn a_run_that_is_still_going_is_left_alone_even_after_compaction() {
+        let (_home, store, mut journal) = in_mid_step();
+        journal.bytes = COMPACT_BYTES + 1;
+        journal.sync(&fixture::untested(), Some(&step())).unwrap();
+        assert!(store.recover().is_empty());
+        drop(journal);
+        let (_, report) = store.recover().pop().unwrap().unwrap();
+        assert_eq!(report.evidence.ending, Ending::Interrupted { machine_went_down: false, step: Some(step()) });
+    }
+}

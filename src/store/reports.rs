@@ -1,0 +1,80 @@
+//! Saved reports.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Store, files};
+use crate::diagnose::diagnose;
+use crate::model::{Demo, Evidence, MAX_GPUS, Report, RunKind, Source, Verdict, words};
+
+const FOLDER: &str = "reports";
+
+/// A line in the list of saved runs.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    #[serde(default)]
+    pub path: PathBuf,
+    pub started: Option<Timestamp>,
+    pub kind: RunKind,
+    pub source: Source,
+    pub demo: Option<Demo>,
+    pub verdict: Verdict,
+    pub headline: String,
+}
+
+/// A name for a run that sorts by time, and that no other run has.
+pub fn new_name(evidence: &Evidence) -> String {
+    let time = evidence.started.unwrap_or_default().strftime("%Y-%m-%d-%H%M%S");
+    let simulated = if evidence.source == Source::Demo { "simulated-" } else { "" };
+    format!("{time}-{simulated}{}-{:06x}", evidence.kind.to_string().to_lowercase(), fastrand::u32(..1 << 24))
+}
+
+impl Store {
+    pub fn report_path(&self, name: &str) -> PathBuf {
+        self.root.join(FOLDER).join(format!("{name}.json"))
+    }
+
+    pub fn save_report(&self, name: &str, report: &Report) -> anyhow::Result<PathBuf> {
+        let path = self.report_path(name);
+        files::write_json(&path, report).map(|()| path)
+    }
+
+    /// Newest first, and then why each unreadable file was left out.
+    pub fn reports(&self) -> (Vec<Entry>, Vec<String>) {
+        let (mut entries, mut problems) = (Vec::new(), Vec::new());
+        for path in self.list(FOLDER, "json") {
+            match files::read(&path).and_then(|bytes| files::parse_versioned(&bytes, Report::FORMAT, "report")) {
+                Ok(entry) => entries.push(Entry { path, ..entry }),
+                Err(error) => problems.push(format!("{}: {error:#}", path.display())),
+            }
+        }
+        entries.sort_by_key(|entry| std::cmp::Reverse(entry.started));
+        (entries, problems)
+    }
+}
+
+pub fn open(path: &Path) -> anyhow::Result<Report> {
+    parse(&files::read(path)?).with_context(|| format!("cannot open {}", path.display()))
+}
+
+/// The findings are drawn afresh from the evidence, so an old report gains from today's rules.
+pub fn parse(bytes: &[u8]) -> anyhow::Result<Report> {
+    let evidence: Evidence = files::parse_versioned(bytes, Report::FORMAT, "report")?;
+    let indices = evidence.indices();
+    ensure!(indices.len() <= MAX_GPUS as usize, "it lists more than {MAX_GPUS} GPUs");
+    let mut named = evidence.routes.iter().flat_map(|route| route.id.gpus());
+    ensure!(
+        indices == words::sorted(indices.clone()) && named.all(|gpu| indices.contains(&gpu)),
+        "it is damaged: its routes and its list of GPUs do not agree"
+    );
+    Ok(diagnose(evidence))
+}
+
+/// Whether these bytes are meant as a report, be it whole or not, rather than as another tool's output.
+pub fn looks_like_one(bytes: &[u8]) -> bool {
+    let (start, ..) = encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(1 << 20)]);
+    start.trim_start().starts_with('{') && ["\"format\"", "\"app_version\""].iter().any(|field| start.contains(field))
+}
