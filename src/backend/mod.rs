@@ -9,19 +9,24 @@ mod nvidia;
 pub mod pattern;
 mod sim;
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use crate::demo::Machine;
 use crate::model::{Address, Claim, End, Fault, Gpu, Host, Layer, Port, Reading, Work};
+use crate::pi::launch::Arithmetic;
+use crate::pi::pace::Pace;
+use crate::pi::series::Series;
 use pattern::{Region, Tally};
 
 pub use sim::POWER_CUT_STATUS;
 
 pub type Result<T> = std::result::Result<T, Fault>;
 
-pub trait Backend: Surveyor + Mover + Burner {}
+pub trait Backend: Surveyor + Mover + Burner + Calculator {}
 
-impl<T: Surveyor + Mover + Burner> Backend for T {}
+impl<T: Surveyor + Mover + Burner + Calculator> Backend for T {}
 
 pub fn connect(demo: Option<Machine>) -> Box<dyn Backend> {
     match demo {
@@ -125,4 +130,15 @@ pub trait Burner {
     fn clock(&self) -> f64;
     /// The newest readings; it never waits for the driver.
     fn sense(&mut self, gpu: u32) -> Reading;
+}
+
+pub trait Calculator {
+    /// Returns the arithmetic that suits this opened GPU.
+    fn prepare_pi(&mut self, gpu: u32, integer_only: bool) -> Result<Arithmetic>;
+    /// The sum of part of the series, and the seconds that the GPU spent on it.
+    fn sum_pi(&mut self, gpu: u32, series: Series, range: Range<u64>, arithmetic: Arithmetic) -> Result<(u128, f64)>;
+    fn prepare_frames(&mut self, gpu: u32) -> Result<()>;
+    /// Does a frame's worth of work and returns how many seconds it took to get done. Only a simulator, which has
+    /// no GPU to share, needs to be told the pace of the work `beside` it.
+    fn draw_frame(&mut self, gpu: u32, beside: Option<Pace>) -> Result<f64>;
 }

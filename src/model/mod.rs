@@ -15,6 +15,7 @@ mod route;
 mod step;
 mod stress;
 pub mod topology;
+mod trade_off;
 pub mod words;
 
 pub use evidence::*;
@@ -27,3 +28,4 @@ pub use record::*;
 pub use route::*;
 pub use step::*;
 pub use stress::*;
+pub use trade_off::*;

@@ -28,9 +28,10 @@ pub fn forbid_core_dumps() {
     unsafe { SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX) };
 }
 
+/// Applies to this thread.
 pub fn lower_priority() {
-    // SAFETY: the handle is the process's own.
-    unsafe { process::SetPriorityClass(process::GetCurrentProcess(), process::BELOW_NORMAL_PRIORITY_CLASS) };
+    // SAFETY: the handle is the thread's own.
+    unsafe { process::SetThreadPriority(process::GetCurrentThread(), process::THREAD_PRIORITY_LOWEST) };
 }
 
 pub fn boot() -> Boot {

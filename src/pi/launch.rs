@@ -19,6 +19,7 @@ pub enum Arithmetic {
 }
 
 impl Arithmetic {
+    #[cfg(test)]
     pub const ALL: [Self; 2] = [Self::Integer, Self::Float];
 
     /// Each kernel takes over where the one before it ends.
@@ -67,12 +68,12 @@ pub struct Launch {
     pub arguments: Vec<u64>,
 }
 
-/// The kinds of arithmetic worth using on a card, the best first. A ratio of 0 stands for an unknown one.
-pub fn candidates(fp32_to_fp64_ratio: u32, integer_only: bool) -> Vec<Arithmetic> {
+/// The faster arithmetic for a card. A ratio of 0 stands for an unknown one.
+pub fn choose(fp32_to_fp64_ratio: u32, integer_only: bool) -> Arithmetic {
     if !integer_only && (1..=FAST_DOUBLE_RATIO).contains(&fp32_to_fp64_ratio) {
-        vec![Arithmetic::Float, Arithmetic::Integer]
+        Arithmetic::Float
     } else {
-        vec![Arithmetic::Integer]
+        Arithmetic::Integer
     }
 }
 
@@ -136,9 +137,9 @@ mod tests {
 
     #[test]
     fn only_cards_with_fast_double_precision_use_it() {
-        assert_eq!(candidates(2, false)[0], Arithmetic::Float);
+        assert_eq!(choose(2, false), Arithmetic::Float);
         for (ratio, integer_only) in [(2, true), (32, false), (64, false), (0, false)] {
-            assert_eq!(candidates(ratio, integer_only), [Arithmetic::Integer]);
+            assert_eq!(choose(ratio, integer_only), Arithmetic::Integer);
         }
     }
 

@@ -2,6 +2,8 @@
 
 pub mod cpu;
 pub mod launch;
+pub mod ledger;
+pub mod pace;
 pub mod position;
 pub mod published;
 #[cfg(test)]

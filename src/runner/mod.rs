@@ -4,6 +4,7 @@ pub mod acs;
 mod check;
 mod explain;
 mod inventory;
+pub mod pi;
 mod plan;
 mod run;
 mod stress;

@@ -1,6 +1,7 @@
 //! The data folder: reports, journals, checkpoints and settings. Every kind of file there has a format version.
 
 pub mod avoided;
+pub mod checkpoints;
 pub mod files;
 pub mod journal;
 pub mod reports;

@@ -10,6 +10,7 @@ use crate::backend::{self, Result};
 use crate::demo::Machine;
 use crate::model::{Fault, Record};
 use crate::os;
+use crate::pi::series::Series;
 use crate::workload::{Bench, stress};
 use protocol::{Event, Request};
 
@@ -73,6 +74,19 @@ impl State<'_> {
             Request::Stress(stage) => {
                 self.stress.as_mut().ok_or_else(|| Fault::other("not prepared"))?.run(bench, &stage)?
             }
+            Request::PreparePi { gpu, integer_only } => {
+                os::lower_priority();
+                bench.backend.open(&gpu)?;
+                emit(&Event::Arithmetic(bench.backend.prepare_pi(gpu.index, integer_only)?));
+            }
+            Request::SumPi { gpu, position, range, arithmetic } => {
+                let (sum, seconds) = bench.backend.sum_pi(gpu, Series::new(position), range, arithmetic)?;
+                emit(&Event::Summed(sum, seconds));
+            }
+            Request::PrepareFrames(gpu) => {
+                bench.backend.open(&gpu).and_then(|()| bench.backend.prepare_frames(gpu.index))?
+            }
+            Request::Frame { gpu, beside } => emit(&Event::Frame(bench.backend.draw_frame(gpu, beside)?)),
         }
         Ok(())
     }

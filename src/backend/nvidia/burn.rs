@@ -34,10 +34,11 @@ pub struct Burn {
 
 impl Burner for Nvidia {
     fn prepare_burn(&mut self, index: u32) -> Result<()> {
-        let gpu = self.gpus.get_mut(&index).ok_or_else(|| Fault::other("the GPU is not open"))?;
+        let gpu = self.opened(index)?;
         gpu.load(STRESS_PTX, &["randomise", "multiply", "compare"])?;
-        self.sensors.extend(gpu.handle.address.map(|address| (index, sensors::Watch::start(address))));
-        self.burns.insert(index, Burn::prepare(gpu)?);
+        let (watch, burn) = (gpu.handle.address.map(sensors::Watch::start), Burn::prepare(gpu)?);
+        self.sensors.extend(watch.map(|watch| (index, watch)));
+        self.burns.insert(index, burn);
         Ok(())
     }
 

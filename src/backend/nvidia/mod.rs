@@ -6,6 +6,7 @@ mod cuda;
 mod cuda_survey;
 mod mover;
 mod nvml;
+mod pi;
 mod sensors;
 
 use std::collections::BTreeMap;
@@ -38,10 +39,18 @@ impl Default for Nvidia {
 impl Nvidia {
     /// Makes this GPU's context the current one.
     fn enter(&self, gpu: u32) -> Result<&context::Context> {
-        let context = self.gpus.get(&gpu).ok_or_else(|| Fault::other(format!("GPU {gpu} is not open")))?;
+        let context = self.gpus.get(&gpu).ok_or_else(|| not_open(gpu))?;
         context.make_current()?;
         Ok(context)
     }
+
+    fn opened(&mut self, gpu: u32) -> Result<&mut context::Context> {
+        self.gpus.get_mut(&gpu).ok_or_else(|| not_open(gpu))
+    }
+}
+
+fn not_open(gpu: u32) -> Fault {
+    Fault::other(format!("GPU {gpu} is not open"))
 }
 
 impl Surveyor for Nvidia {

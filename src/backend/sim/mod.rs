@@ -3,6 +3,7 @@
 mod burn;
 mod layout;
 mod mover;
+mod pi;
 mod survey;
 
 use std::collections::{BTreeSet, HashMap};
@@ -22,6 +23,7 @@ pub struct Simulator {
     allocations: u64,
     peer_access: BTreeSet<(u32, u32)>,
     physics: burn::Physics,
+    chunks: u32,
     random: fastrand::Rng,
 }
 
@@ -33,6 +35,7 @@ impl Simulator {
             pages: HashMap::new(),
             allocations: 0,
             peer_access: BTreeSet::new(),
+            chunks: 0,
             random: fastrand::Rng::with_seed(1),
         }
     }

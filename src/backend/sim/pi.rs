@@ -1,0 +1,49 @@
+//! Pi on a demo machine: true digits from the processor, and a modelled delay for the meter.
+
+use std::ops::Range;
+use std::time::Instant;
+
+use super::Simulator;
+use crate::backend::{Calculator, Result};
+use crate::model::Fault;
+use crate::pi::cpu;
+use crate::pi::launch::Arithmetic;
+use crate::pi::pace::Pace;
+use crate::pi::series::Series;
+
+const IDLE_FRAME_MS: f64 = 1.6;
+const FRAME_PASSES: u32 = 4;
+/// Cards since Pascal switch between programs this often. Older ones finish their chunk first.
+const TIME_SLICE_MS: f64 = 2.0;
+/// An overheating card gives up after this many chunks.
+const HOT_CHUNKS: u32 = 5;
+
+impl Calculator for Simulator {
+    fn prepare_pi(&mut self, _: u32, _: bool) -> Result<Arithmetic> {
+        Ok(Arithmetic::Integer)
+    }
+
+    fn sum_pi(&mut self, gpu: u32, series: Series, range: Range<u64>, _: Arithmetic) -> Result<(u128, f64)> {
+        self.chunks += 1;
+        if self.machine.trouble.hot_gpu == Some(gpu) && self.chunks > HOT_CHUNKS {
+            return Err(Fault::new(719, "simulated driver error"));
+        }
+        let start = Instant::now();
+        Ok((cpu::sum(series, range), start.elapsed().as_secs_f64()))
+    }
+
+    fn prepare_frames(&mut self, _: u32) -> Result<()> {
+        Ok(())
+    }
+
+    fn draw_frame(&mut self, _: u32, beside: Option<Pace>) -> Result<f64> {
+        let mut milliseconds = IDLE_FRAME_MS * self.jitter(0.04);
+        for pace in beside.into_iter().flat_map(|pace| std::iter::repeat_n(pace, FRAME_PASSES as usize)) {
+            let turn =
+                if self.machine.card.capability.0 >= 6 { pace.chunk_ms.min(TIME_SLICE_MS) } else { pace.chunk_ms };
+            milliseconds +=
+                if self.random.f64() < pace.share() { turn * pace.share().sqrt() * self.jitter(0.2) } else { 0.0 };
+        }
+        Ok(milliseconds / 1e3)
+    }
+}

@@ -1,0 +1,192 @@
+//! One GPU's worker, or one core, taking chunks from the queue at the pace that the slider sets.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use anyhow::Context;
+
+use super::{DeviceStatus, Job};
+use crate::model::words;
+use crate::os;
+use crate::pi::cpu;
+use crate::pi::launch::Arithmetic;
+use crate::pi::ledger::Ledger;
+use crate::pi::pace::Sizer;
+use crate::pi::series::Series;
+use crate::runner::run::handle;
+use crate::supervisor::{Answer, START_PATIENCE, TEST_PATIENCE, Trouble, Worker};
+use crate::worker::protocol::{Event, Request};
+
+/// The longest that a device goes without looking at the controls while it rests.
+const ATTENTION: Duration = Duration::from_millis(20);
+const UNBROKEN_PATIENCE: Duration = Duration::from_secs(3600);
+
+pub struct Queue {
+    ledger: Mutex<Ledger>,
+    whole: Condvar,
+}
+
+impl Queue {
+    pub fn new(ledger: Ledger) -> Self {
+        Self { ledger: Mutex::new(ledger), whole: Condvar::new() }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Ledger> {
+        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn ledger(&self) -> Ledger {
+        self.lock().clone()
+    }
+
+    pub fn wait_until_whole(&self, limit: Duration) -> bool {
+        let waited = self.whole.wait_timeout_while(self.lock(), limit, |ledger| ledger.indices_left() > 0);
+        waited.is_ok_and(|(ledger, _)| ledger.indices_left() == 0)
+    }
+
+    fn settle(&self, chunk: Range<u64>, sum: Option<u128>) {
+        let mut ledger = self.lock();
+        ledger.settle(chunk, sum);
+        if ledger.indices_left() == 0 {
+            self.whole.notify_all();
+        }
+    }
+}
+
+enum Engine {
+    Core,
+    Gpu { gpu: u32, worker: Worker, arithmetic: Arithmetic },
+    Failed,
+}
+
+pub struct Device {
+    /// Its row in the status. The processor's cores share one.
+    row: usize,
+    engine: Engine,
+}
+
+impl Device {
+    /// A worker for each of these GPUs, or with none a thread for each core.
+    pub fn start_all(job: &Job<'_>, gpus: &[u32]) -> anyhow::Result<Vec<Self>> {
+        if gpus.is_empty() {
+            let cores = std::thread::available_parallelism().map_or(1, usize::from);
+            job.shared.status().devices = vec![DeviceStatus {
+                name: format!("Processor, {}", words::count(cores, "core")),
+                ..DeviceStatus::default()
+            }];
+            return Ok((0..cores).map(|_| Self { row: 0, engine: Engine::Core }).collect());
+        }
+        let row = |&gpu: &u32| {
+            let name = format!("GPU {gpu}, {}", job.evidence.gpu(gpu).map_or("", |gpu| gpu.short_name()));
+            DeviceStatus { gpu: Some(gpu), name, ..DeviceStatus::default() }
+        };
+        job.shared.status().devices = gpus.iter().map(row).collect();
+        std::thread::scope(|scope| {
+            let threads: Vec<_> =
+                gpus.iter().enumerate().map(|(row, &gpu)| scope.spawn(move || Self::start(job, row, gpu))).collect();
+            threads
+                .into_iter()
+                .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .collect()
+        })
+    }
+
+    fn start(job: &Job<'_>, row: usize, gpu: u32) -> anyhow::Result<Self> {
+        let found = job.evidence.gpu(gpu).and_then(|gpu| handle(job.evidence, gpu)).context("CUDA has no such GPU")?;
+        let (mut worker, mut arithmetic) = (job.launcher.spawn()?, Arithmetic::Integer);
+        let request = Request::PreparePi { gpu: found, integer_only: job.options.integer_only };
+        let answer = worker.call(&request, START_PATIENCE, &job.shared.stop, |event| {
+            if let Event::Arithmetic(chosen) = event {
+                arithmetic = chosen;
+            }
+        })?;
+        let mut device = Self { row, engine: Engine::Gpu { gpu, worker, arithmetic } };
+        match answer {
+            Ok(()) => job.shared.status().devices[row].arithmetic = Some(arithmetic),
+            Err(trouble) => device.give_up(job, trouble),
+        }
+        Ok(device)
+    }
+
+    /// A device stays until the sum is whole, since another may yet fail and hand a chunk back.
+    pub fn work(&mut self, job: &Job<'_>, queue: &Queue) -> anyhow::Result<()> {
+        let gpu = match self.engine {
+            Engine::Failed => return Ok(()),
+            Engine::Gpu { gpu, .. } => Some(gpu),
+            Engine::Core => {
+                os::lower_priority();
+                None
+            }
+        };
+        let (mut sizer, mut stretch, mut finished) = (Sizer::default(), None, None::<Instant>);
+        while !job.shared.stop.load(Ordering::Relaxed) {
+            let pace = job.shared.controls().pace_of(gpu);
+            let rest = |sleep_ms: f64| {
+                finished
+                    .map_or(Duration::ZERO, |at| Duration::from_secs_f64(sleep_ms / 1e3).saturating_sub(at.elapsed()))
+            };
+            let rest = pace.map_or(ATTENTION, |pace| rest(pace.sleep_ms).min(ATTENTION));
+            let (series, chunk) = {
+                let mut ledger = queue.lock();
+                if ledger.indices_left() == 0 {
+                    break;
+                }
+                if std::mem::replace(&mut stretch, ledger.next_stretch()) != stretch {
+                    sizer = Sizer::default();
+                }
+                let size = pace
+                    .filter(|_| rest.is_zero())
+                    .map(|pace| if job.options.unbroken { u64::MAX } else { sizer.next(pace) });
+                (ledger.series, size.and_then(|indices| ledger.take(indices)))
+            };
+            let Some(chunk) = chunk else {
+                std::thread::sleep(if rest.is_zero() { ATTENTION } else { rest });
+                continue;
+            };
+            match self.sum(job, series, chunk.clone()) {
+                Ok(Ok((sum, seconds))) => {
+                    finished = Some(Instant::now());
+                    sizer.measured(chunk.end - chunk.start, seconds);
+                    let mut status = job.shared.status();
+                    status.devices[self.row].terms += chunk.end - chunk.start;
+                    status.longest_launch_ms = status.longest_launch_ms.max(seconds * 1e3);
+                    drop(status);
+                    queue.settle(chunk, Some(sum));
+                }
+                failure => {
+                    queue.settle(chunk, None);
+                    return failure
+                        .map(|answer| answer.err().into_iter().for_each(|trouble| self.give_up(job, trouble)));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The chunk's sum, and the seconds that the device spent on it.
+    fn sum(&mut self, job: &Job<'_>, series: Series, range: Range<u64>) -> Answer<(u128, f64)> {
+        let Engine::Gpu { gpu, worker, arithmetic } = &mut self.engine else {
+            let start = Instant::now();
+            return Ok(Ok((cpu::sum(series, range), start.elapsed().as_secs_f64())));
+        };
+        let request = Request::SumPi { gpu: *gpu, position: series.position(), range, arithmetic: *arithmetic };
+        let (mut result, patience) = (None, if job.options.unbroken { UNBROKEN_PATIENCE } else { TEST_PATIENCE });
+        let answer = worker.call(&request, patience, &job.shared.stop, |event| {
+            if let Event::Summed(sum, seconds) = event {
+                result = Some((sum, seconds));
+            }
+        })?;
+        answer.map_or_else(|trouble| Ok(Err(trouble)), |()| result.map(Ok).context("a worker gave no sum"))
+    }
+
+    fn give_up(&mut self, job: &Job<'_>, trouble: Trouble) {
+        self.engine = Engine::Failed;
+        job.shared.status().devices[self.row].failure = match trouble {
+            Trouble::Stopped => None,
+            Trouble::Fault(fault) => Some(fault.to_string()),
+            Trouble::Hang | Trouble::PowerCut => Some("it stopped answering".to_owned()),
+        };
+    }
+}

@@ -1,0 +1,82 @@
+//! Sweeps the slider on one GPU, and notes what each setting costs and buys.
+
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, ensure};
+
+use super::{Job, Options, Phase, Shared, default_paced};
+use crate::model::{Evidence, TradeOff, TradeOffPoint, words};
+use crate::pi::pace::Pace;
+use crate::runner::run::choose;
+use crate::supervisor::Launcher;
+
+const SETTINGS: [u8; 7] = [0, 20, 35, 50, 65, 80, 100];
+const SETTLE: Duration = Duration::from_millis(250);
+const MEASURE: Duration = Duration::from_millis(1250);
+/// Far enough out that an index costs the same throughout the sweep.
+const POSITION: u64 = 1_000_000_000_000_000;
+
+/// `None` if the user stopped it.
+pub fn measure(
+    launcher: &Launcher,
+    evidence: &Evidence,
+    options: &Options,
+    shared: &Shared,
+) -> anyhow::Result<Option<TradeOff>> {
+    let gpus = choose(evidence, options.gpus.as_deref())?;
+    let gpu = *default_paced(evidence, &gpus)
+        .first()
+        .filter(|_| !options.cpu)
+        .context("measuring the trade-off needs a GPU or a demo machine")?;
+    shared.controls().paced = Some(vec![gpu]);
+    let options = Options {
+        position: POSITION,
+        gpus: Some(vec![gpu]),
+        meter: true,
+        integer_only: options.integer_only,
+        ..Options::default()
+    };
+    let job = Job { launcher, store: None, evidence, options: &options, shared };
+
+    let (points, was_stopped) = std::thread::scope(|scope| {
+        let running = scope.spawn(|| job.run());
+        let wait = |time: Duration| {
+            let start = Instant::now();
+            while !running.is_finished() && (start.elapsed() < time || shared.status().phase == Phase::Starting) {
+                std::thread::sleep(Duration::from_millis(10));
+            }
+            let status = shared.status();
+            (!running.is_finished())
+                .then(|| (status.now(), status.devices.iter().map(|device| device.terms).sum::<u64>()))
+        };
+        let point = |responsiveness: u8| {
+            let pace = Pace::at(responsiveness);
+            shared.controls().pace = pace;
+            wait(Duration::ZERO)?;
+            let ((from, terms_before), (to, terms)) = (wait(SETTLE)?, wait(MEASURE)?);
+            let frame_ms =
+                words::median(shared.status().frames.iter().filter(|frame| frame.0 >= from).map(|frame| frame.1))?;
+            let terms_per_second = (terms - terms_before) as f64 / (to - from);
+            Some(TradeOffPoint {
+                responsiveness,
+                chunk_ms: pace.chunk_ms,
+                sleep_ms: pace.sleep_ms,
+                terms_per_second,
+                frame_ms,
+            })
+        };
+        let points: Vec<TradeOffPoint> = SETTINGS.into_iter().map_while(point).collect();
+        let was_stopped = shared.stop.swap(true, Ordering::Relaxed);
+        running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map(|_| (points, was_stopped))
+    })?;
+    if was_stopped {
+        return Ok(None);
+    }
+    let status = shared.status();
+    let failure =
+        status.devices.iter().find_map(|device| device.failure.as_deref()).unwrap_or("the meter got no frames");
+    ensure!(points.len() == SETTINGS.len(), "the trade-off could not be measured: {failure}");
+    let device = status.devices.first().map(|device| device.name.clone()).unwrap_or_default();
+    Ok(Some(TradeOff { device, label: evidence.label(), idle_frame_ms: status.idle_frame_ms, points }))
+}
