@@ -43,8 +43,8 @@ fn capability(line: Line, facts: &mut Facts) -> Option<()> {
 /// `Peer access from NAME (GPU0) -> NAME (GPU1) : Yes`, which deviceQuery prints too.
 fn access(line: Line, facts: &mut Facts) -> Option<()> {
     let (from, rest) = after(line.text.strip_prefix("Peer")?, "access from ")?.split_once("->")?;
-    let (to, answer) = rest.rsplit_once(':')?;
-    let offered = ["No", "Yes"].iter().position(|&word| word == answer.trim())? == 1;
+    let (to, answer) = rest.split_once(':')?;
+    let offered = ["No", "Yes"].iter().position(|&word| answer.split_whitespace().next() == Some(word))? == 1;
     let ends = [named_gpu(from)?, named_gpu(to)?];
     let tool = facts.open_tool().filter(|&tool| tool == Tool::DeviceQuery).unwrap_or(Tool::SimpleP2p);
     if facts.open(tool).is_some_and(|run| run.claims.contains_key(&(ends[0].0, ends[1].0))) {
@@ -156,6 +156,12 @@ mod tests {
                 assert_eq!((&route.outcome, route.damage().unwrap().kind), (&Outcome::Corrupt, kind));
             }
         }
+    }
+
+    #[test]
+    fn a_remark_after_the_answer_is_passed_over() {
+        let found = evidence("Peer access from Tesla T4 (GPU0) -> Tesla T4 (GPU1) : No <- note: why?");
+        assert_eq!(found.offered(0, 1), Some(false));
     }
 
     #[test]
