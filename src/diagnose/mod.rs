@@ -13,7 +13,7 @@ mod verdict;
 
 use std::cmp::Reverse;
 
-use crate::model::{Code, Evidence, Finding, Report, Severity, Topic};
+use crate::model::{Code, Evidence, Finding, Report, Route, Severity, Topic};
 
 /// How many lines of pasted text one finding points to.
 const MAX_LINES: usize = 12;
@@ -39,6 +39,11 @@ pub fn diagnose(evidence: Evidence) -> Report {
 pub fn risks(evidence: &Evidence) -> Vec<Finding> {
     let risky = rules::ALL.iter().filter(|rule| matches!(rule.code, Code::Iommu | Code::Acs | Code::DriverFalsePeer));
     risky.flat_map(|rule| rule.apply(evidence)).filter(|finding| finding.severity > Severity::Note).collect()
+}
+
+/// Whether the `peer-slow` rule holds this route to be far too slow.
+pub fn is_slow(evidence: &Evidence, route: &Route) -> bool {
+    rules::peer_slow::shortfall(evidence, route).is_some()
 }
 
 impl Rule {

@@ -1,5 +1,7 @@
 //! A saved report, or other tools' output, as a report.
 
+use std::path::Path;
+
 use anyhow::{Context, bail};
 
 use super::Finished;
@@ -8,6 +10,11 @@ use crate::diagnose::diagnose;
 use crate::import::{self, Input};
 use crate::model::{Evidence, RunKind, Source};
 use crate::store::{Store, files, reports};
+
+/// Findings cite a file by its name alone, since its folder can hold a user's name.
+pub fn read_input(path: &Path) -> anyhow::Result<Input> {
+    Ok(Input { name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(), bytes: files::read(path)? })
+}
 
 /// A report made from pasted text is saved like any run, where the store allows.
 pub fn explain(inputs: &[Input], store: &Store, warn: &mut dyn FnMut(String)) -> anyhow::Result<Finished> {

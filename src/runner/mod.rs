@@ -18,7 +18,7 @@ use crate::store::Store;
 use crate::supervisor::Launcher;
 
 pub use check::{CheckOptions, check};
-pub use explain::explain;
+pub use explain::{explain, read_input};
 pub use stress::{Pattern, StressOptions, stress};
 pub use survey::devices;
 
@@ -56,3 +56,6 @@ pub struct Finished {
 
 pub const FREEZE_WARNING: &str = "A broken direct route can freeze the whole computer, so save your work first. \
     If it does freeze, restart it and open PeerScope again: it will say what was running.";
+
+pub const STRESS_WARNING: &str = "The cards will run at full power and get hot. A weak power supply can then restart the \
+    computer, and a broken route can freeze it, so save your work first.";

@@ -25,6 +25,19 @@ pub struct Entry {
     pub headline: String,
 }
 
+impl Entry {
+    /// What was run, and on what.
+    pub fn origin(&self) -> String {
+        match (self.source, &self.demo) {
+            (Source::Live, _) => self.kind.to_string(),
+            (Source::Pasted, _) => "Pasted text".to_owned(),
+            (Source::Demo, demo) => {
+                format!("{}, simulated: {}", self.kind, demo.as_ref().map_or("demo", |demo| &demo.title))
+            }
+        }
+    }
+}
+
 /// A name for a run that sorts by time, and that no other run has.
 pub fn new_name(evidence: &Evidence) -> String {
     let time = evidence.started.unwrap_or_default().strftime("%Y-%m-%d-%H%M%S");

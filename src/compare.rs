@@ -1,0 +1,166 @@
+//! What a fix changed, or how one machine differs from another.
+
+use serde::Serialize;
+
+use crate::model::{Evidence, Finding, Report, Route, RouteId, Verdict, words};
+use crate::tables::{self, Table};
+
+/// Speeds that differ by less are within a run's noise.
+const NOTABLE_CHANGE: f64 = 0.1;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Comparison {
+    pub before: Side,
+    pub after: Side,
+    pub findings_gone: Vec<Finding>,
+    pub findings_new: Vec<Finding>,
+    pub findings_kept: Vec<Finding>,
+    pub settings: Vec<Change>,
+    /// Every route that either report has.
+    pub routes: Vec<RouteChange>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Side {
+    pub verdict: Verdict,
+    pub headline: String,
+    /// Set for a simulated or pasted report.
+    pub label: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Change {
+    pub name: String,
+    pub before: String,
+    pub after: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct RouteChange {
+    #[serde(flatten)]
+    pub id: RouteId,
+    pub before: String,
+    pub after: String,
+    pub before_gbps: Option<f64>,
+    pub after_gbps: Option<f64>,
+}
+
+pub fn compare(before: &Report, after: &Report) -> Comparison {
+    let side = |report: &Report| Side {
+        verdict: report.verdict,
+        headline: report.headline.clone(),
+        label: report.evidence.label(),
+    };
+    let is_in = |report: &Report, one: &Finding| {
+        report
+            .findings
+            .iter()
+            .any(|other| (other.code, other.severity, &other.gpus) == (one.code, one.severity, &one.gpus))
+    };
+    let (findings_kept, findings_new) = after.findings.iter().cloned().partition(|finding| is_in(before, finding));
+
+    let (old, new) = (settings(&before.evidence), settings(&after.evidence));
+    let value = |settings: &[(String, String)], name: &str| {
+        settings.iter().find(|entry| entry.0 == name).map_or("Not there".to_owned(), |entry| entry.1.clone())
+    };
+    let names =
+        old.iter().chain(new.iter().filter(|entry| !old.iter().any(|known| known.0 == entry.0))).map(|entry| &entry.0);
+    let changes = names.map(|name| Change { name: name.clone(), before: value(&old, name), after: value(&new, name) });
+
+    let ids = words::sorted(
+        [before, after].into_iter().flat_map(|report| &report.evidence.routes).map(|route| (route.id.via, route.id)),
+    );
+    let route = |(_, id): (_, RouteId)| {
+        let (old, new) = (before.evidence.route(id), after.evidence.route(id));
+        let outcome = |route: Option<&Route>| route.map_or("Not there", |route| route.outcome.label()).to_owned();
+        RouteChange {
+            id,
+            before: outcome(old),
+            after: outcome(new),
+            before_gbps: old.and_then(Route::gbps),
+            after_gbps: new.and_then(Route::gbps),
+        }
+    };
+    Comparison {
+        before: side(before),
+        after: side(after),
+        findings_gone: before.findings.iter().filter(|finding| !is_in(after, finding)).cloned().collect(),
+        findings_new,
+        findings_kept,
+        settings: changes.filter(|change| change.before != change.after).collect(),
+        routes: ids.into_iter().map(route).collect(),
+    }
+}
+
+fn settings(evidence: &Evidence) -> Vec<(String, String)> {
+    let machine = tables::machine(evidence)
+        .rows
+        .into_iter()
+        .map(|row| (row[0].clone(), row[1].clone()))
+        .filter(|(name, _)| name != "Computer");
+    let gpus = evidence.gpus.iter().flat_map(|gpu| {
+        let name = move |(label, value): (&str, Option<String>)| {
+            (format!("GPU {}: {label}", gpu.index), value.unwrap_or(tables::UNKNOWN.to_owned()))
+        };
+        tables::gpu_settings(evidence, gpu).into_iter().map(name)
+    });
+    machine.chain(gpus).collect()
+}
+
+impl Comparison {
+    pub fn settings_table(&self) -> Table {
+        Table::new(
+            ["Setting", "Before", "After"],
+            self.settings.iter().map(|change| vec![change.name.clone(), change.before.clone(), change.after.clone()]),
+        )
+    }
+
+    /// The routes whose data or speed changed.
+    pub fn routes_table(&self) -> Table {
+        let row = |route: &RouteChange| {
+            let ratio = route.after_gbps.zip(route.before_gbps).map(|(after, before)| after / before);
+            let cell = |outcome: &str, gbps: Option<f64>| {
+                gbps.map_or(outcome.to_owned(), |gbps| format!("{outcome}, {}", words::gbps(gbps)))
+            };
+            let has_changed =
+                route.before != route.after || ratio.is_some_and(|ratio| (ratio - 1.0).abs() > NOTABLE_CHANGE);
+            let factor = ratio.map_or("–".to_owned(), |ratio| format!("×{}", words::number(ratio)));
+            has_changed.then(|| {
+                vec![
+                    route.id.to_string(),
+                    cell(&route.before, route.before_gbps),
+                    cell(&route.after, route.after_gbps),
+                    factor,
+                ]
+            })
+        };
+        Table::new(["Route", "Before", "After", "Speed"], self.routes.iter().filter_map(row))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::diagnose::diagnose;
+    use crate::diagnose::fixture::*;
+
+    #[test]
+    fn a_fix_shows_its_findings_setting_and_route_and_no_noise() {
+        let mut sick = healthy();
+        corrupt(&mut sick, DIRECT);
+        sick.gpus[1].iommu = Iommu::Translating;
+        set_speed(&mut sick, STAGED, 17.5);
+
+        let comparison = compare(&diagnose(sick), &diagnose(healthy()));
+        assert_eq!(
+            comparison.findings_gone.iter().map(|finding| finding.code).collect::<Vec<_>>(),
+            [Code::PeerDataCorrupt, Code::Iommu]
+        );
+        assert!(comparison.findings_new.is_empty());
+        assert_eq!(comparison.settings_table().rows, [["GPU 1: IOMMU", "Translating", "Off"]]);
+        assert_eq!(
+            comparison.routes_table().rows,
+            [["GPU 0 → GPU 1 direct", "Data damaged, 25.0 GB/s", "Data intact, 25.0 GB/s", "×1.0"]]
+        );
+    }
+}

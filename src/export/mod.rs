@@ -1,0 +1,134 @@
+//! Reports and figures as files.
+
+mod csv;
+mod html;
+mod image;
+mod markdown;
+mod privacy;
+
+use std::path::Path;
+
+use anyhow::{Context, bail};
+
+use crate::figures::{Figure, catalog, page};
+use crate::model::{Report, words};
+
+pub use image::render;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Format {
+    Png,
+    Svg,
+    Csv,
+    Html,
+    Md,
+    Json,
+}
+
+impl Format {
+    pub fn of(path: &Path) -> anyhow::Result<Self> {
+        let format = path.extension().and_then(|extension| extension.to_str()?.parse().ok());
+        format.with_context(|| format!("{} must end in .png, .svg, .csv, .html, .md or .json", path.display()))
+    }
+}
+
+/// The whole report, or the figure of that name. Identifiers are left out unless they are asked for.
+pub fn report(
+    report: &Report,
+    format: Format,
+    figure: Option<&str>,
+    with_identifiers: bool,
+) -> anyhow::Result<Vec<u8>> {
+    let report = &if with_identifiers { report.clone() } else { privacy::redact(report)? };
+    if let Some(name) = figure.filter(|&name| name != "summary") {
+        let figures = catalog::all(report);
+        let names = words::list(["summary"].into_iter().chain(figures.iter().map(|figure| figure.name)));
+        let found = figures
+            .iter()
+            .find(|figure| figure.name == name)
+            .with_context(|| format!("this report has no figure \"{name}\"; it has {names}"))?;
+        return self::figure(found, report.evidence.label().as_deref(), format);
+    }
+    Ok(match format {
+        Format::Png => image::png(&page::summary(report))?,
+        Format::Svg => image::svg(&page::summary(report))?.into_bytes(),
+        Format::Csv => csv::write(&csv::measurements(&report.evidence), report.evidence.label().as_deref())?,
+        Format::Html => html::page(report)?.into_bytes(),
+        Format::Md => markdown::post(report).into_bytes(),
+        Format::Json => (serde_json::to_string_pretty(report)? + "\n").into_bytes(),
+    })
+}
+
+/// `label` marks a simulated or pasted source inside the file.
+pub fn figure(figure: &Figure, label: Option<&str>, format: Format) -> anyhow::Result<Vec<u8>> {
+    match format {
+        Format::Png => image::png(&page::single(figure, label)),
+        Format::Svg => image::svg(&page::single(figure, label)).map(String::into_bytes),
+        Format::Csv => csv::write(&figure.chart.table(), label),
+        Format::Html | Format::Md | Format::Json => {
+            bail!("a single figure can be saved as .png, .svg or .csv, not as .{format}")
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::diagnose::diagnose;
+    use crate::diagnose::fixture::*;
+
+    fn text(evidence: &Evidence, format: Format, figure: Option<&str>, with_identifiers: bool) -> String {
+        String::from_utf8(report(&diagnose(evidence.clone()), format, figure, with_identifiers).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn a_name_stays_text_in_every_format() {
+        let mut evidence = healthy();
+        evidence.gpus[0].name = "<b>&|[x](y)\u{1}".into();
+        evidence.route_mut(DIRECT).outcome = Outcome::Skipped { reason: "<i>".into() };
+        let svg = text(&evidence, Format::Svg, None, false);
+        let document = roxmltree::Document::parse(&svg).unwrap();
+        assert!(document.descendants().any(|node| node.text().is_some_and(|text| text.contains("<b>&|"))));
+        let html = text(&evidence, Format::Html, None, false);
+        assert!(html.contains("&lt;b&gt;&amp;") && !html.contains("<i>"));
+        assert!(text(&evidence, Format::Md, None, false).contains(r"\<b\>\&\|\[x\](y)"));
+    }
+
+    #[test]
+    fn identifiers_are_left_out_unless_asked_for() {
+        const UUID: &str = "GPU-12345678-abcd-abcd-abcd-123456789abc";
+        let mut evidence = healthy();
+        (evidence.gpus[0].uuid, evidence.gpus[0].serial) = (Some(UUID.into()), Some("SN998877".into()));
+        (evidence.host.name, evidence.host.cuda_visible_devices) =
+            (Some("lab-box".into()), Some("GPU-12345678".into()));
+        log(&mut evidence, LogKind::Xid(31), 3, 0);
+        evidence.host.log.as_mut().unwrap()[0].text = format!("{UUID} name=/home/tester/job, tester@lab-box");
+        for format in [Format::Html, Format::Md, Format::Json] {
+            let private = text(&evidence, format, None, false);
+            assert!(
+                ["12345678", "SN998877", "lab-box", "tester"].iter().all(|secret| !private.contains(secret)),
+                "{format}"
+            );
+        }
+        let asked = text(&evidence, Format::Html, None, true);
+        assert!(asked.contains(UUID) && asked.contains("SN998877"));
+    }
+
+    #[test]
+    fn every_file_of_a_demo_says_that_it_is_simulated() {
+        for evidence in [healthy(), stressed()] {
+            let evidence = Evidence { source: Source::Demo, ..evidence };
+            for format in [Format::Svg, Format::Csv, Format::Html, Format::Md] {
+                assert!(text(&evidence, format, None, false).contains("Simulated"), "{format}");
+            }
+            for figure in catalog::all(&diagnose(evidence.clone())) {
+                assert!(
+                    [Format::Svg, Format::Csv]
+                        .iter()
+                        .all(|&format| text(&evidence, format, Some(figure.name), false).contains("Simulated"))
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! What is drawn below the cards: NVLinks, and the results, with pairs in the same state drawn as one.
+
+use std::collections::BTreeMap;
+
+use crate::figures::palette::{Status, Tone};
+use crate::figures::speeds;
+use crate::model::{Evidence, Group, Outcome, RouteId, Via, connected, pairs, topology, words};
+
+/// Up to this many NVLink pairs are drawn one by one.
+const NVLINK_BRACKETS: usize = 24;
+
+pub struct Bundle {
+    pub group: Group,
+    /// Each bracket joins these GPUs.
+    pub brackets: Vec<Vec<u32>>,
+    /// `None` for hardware, which is no result.
+    pub status: Option<Status>,
+    pub label: String,
+    pub is_switch: bool,
+}
+
+impl Bundle {
+    pub fn tone(&self) -> Tone {
+        self.status.map_or(Tone::Nvlink, Status::tone)
+    }
+}
+
+pub fn nvlinks(evidence: &Evidence) -> Vec<Bundle> {
+    let bonds: BTreeMap<(u32, u32), topology::Bond> = pairs(&evidence.indices())
+        .into_iter()
+        .filter_map(|(a, b)| Some(((a, b), topology::nvlink(evidence, a, b)?)))
+        .collect();
+    let bundle = |group: Group| {
+        let is_switch = group.pairs.iter().all(|pair| bonds[pair].switched);
+        let counts = words::sorted(group.pairs.iter().map(|pair| bonds[pair].links))
+            .into_iter()
+            .map(|count| format!("×{count}"));
+        let label = format!("{}NVLink {}", if is_switch { "NVSwitch · " } else { "" }, words::list(counts));
+        let one_by_one = !is_switch && group.pairs.len() <= NVLINK_BRACKETS;
+        let brackets =
+            if one_by_one { group.pairs.iter().map(|&(a, b)| vec![a, b]).collect() } else { vec![group.gpus.clone()] };
+        Bundle { group, brackets, status: None, label, is_switch }
+    };
+    connected(bonds.keys().copied()).into_iter().map(bundle).collect()
+}
+
+/// The worse of a pair's two directions on one kind of route, where anything is known about it.
+fn state(evidence: &Evidence, (a, b): (u32, u32), via: Via) -> Option<(Status, String)> {
+    let ids = [RouteId::between(a, b, via), RouteId::between(b, a, via)];
+    let known =
+        ids.into_iter().filter_map(|id| evidence.route(id)).map(|route| match speeds::state(evidence, route.id) {
+            _ if route.outcome == Outcome::Untested && route.speeds.is_empty() => {
+                (Status::Unknown, "Not tested yet".to_owned())
+            }
+            (status, note) => (status, note.split(';').next().unwrap_or_default().to_owned()),
+        });
+    let is_offered =
+        via == Via::Direct && (evidence.offered(a, b) == Some(true) || evidence.offered(b, a) == Some(true));
+    known.max().or(is_offered.then(|| (Status::Unknown, "Direct route offered, not tested".to_owned())))
+}
+
+/// The results, and how many pairs they leave out for having no direct route.
+pub fn results(evidence: &Evidence) -> (Vec<Bundle>, usize) {
+    let states: Vec<_> = pairs(&evidence.indices())
+        .into_iter()
+        .map(|pair| (pair, state(evidence, pair, Via::Direct), state(evidence, pair, Via::Host)))
+        .collect();
+    let has_direct = states.iter().any(|(_, direct, _)| direct.is_some());
+    let mut alike: BTreeMap<(Status, String, Via), Vec<(u32, u32)>> = BTreeMap::new();
+    let mut left_out = 0;
+    for (pair, direct, staged) in states {
+        let staged = staged.filter(|(status, _)| {
+            !has_direct || (*status == Status::Fault && direct.as_ref().is_none_or(|direct| direct.0 < Status::Fault))
+        });
+        match (staged, direct) {
+            (Some((status, text)), _) => alike.entry((status, text, Via::Host)).or_default().push(pair),
+            (None, Some((status, text))) => alike.entry((status, text, Via::Direct)).or_default().push(pair),
+            (None, None) => left_out += usize::from(evidence.offered(pair.0, pair.1) == Some(false)),
+        }
+    }
+    let mut bundles = Vec::new();
+    for ((status, text, via), pairs) in alike {
+        for group in connected(pairs) {
+            let speeds = words::gbps_range(
+                evidence.routes_via(via).filter(|route| group.holds(route.id)).filter_map(|route| route.gbps()),
+            );
+            let parts = [
+                (group.pairs.len() > 1).then(|| words::count(group.pairs.len(), "pair")),
+                Some(if via == Via::Host && status != Status::Unknown {
+                    format!("{text} via main memory")
+                } else {
+                    text.clone()
+                }),
+                speeds,
+            ];
+            let label = parts.into_iter().flatten().collect::<Vec<_>>().join(" · ");
+            bundles.push(Bundle {
+                brackets: vec![group.gpus.clone()],
+                group,
+                status: Some(status),
+                label,
+                is_switch: false,
+            });
+        }
+    }
+    (bundles, left_out)
+}

@@ -1,0 +1,186 @@
+//! A laid-out picture: plain shapes, in points, with colours by role.
+
+use super::palette::{Paint, Status, Tone};
+use super::text::{self, Font};
+
+pub type Point = (f32, f32);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Area {
+    pub x: f32,
+    pub y: f32,
+    pub width: f32,
+    pub height: f32,
+}
+
+impl Area {
+    pub fn new(x: f32, y: f32, width: f32, height: f32) -> Self {
+        Self { x, y, width, height }
+    }
+
+    pub fn around((x, y): Point, width: f32, height: f32) -> Self {
+        Self::new(x - width / 2.0, y - height / 2.0, width, height)
+    }
+
+    pub fn centre(self) -> Point {
+        (self.x + self.width / 2.0, self.y + self.height / 2.0)
+    }
+
+    pub fn right(self) -> f32 {
+        self.x + self.width
+    }
+
+    pub fn bottom(self) -> f32 {
+        self.y + self.height
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Align {
+    Left,
+    Centre,
+    Right,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shape {
+    /// A circle is a box whose radius is half its side.
+    Box {
+        area: Area,
+        radius: f32,
+        fill: Paint,
+        border: Option<(Paint, f32)>,
+    },
+    Line {
+        points: Vec<Point>,
+        paint: Paint,
+        width: f32,
+        dashed: bool,
+    },
+    /// `at` is on the middle of the line's height.
+    Text {
+        at: Point,
+        align: Align,
+        text: String,
+        font: Font,
+        paint: Paint,
+    },
+}
+
+/// What a click on a part of a figure chooses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Focus {
+    Gpu(u32),
+    /// Source and destination.
+    Pair(u32, u32),
+}
+
+/// A part that has a name for screen readers and tooltips.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hotspot {
+    pub area: Area,
+    pub label: String,
+    pub focus: Option<Focus>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Scene {
+    pub width: f32,
+    pub height: f32,
+    pub shapes: Vec<Shape>,
+    pub hotspots: Vec<Hotspot>,
+}
+
+impl Scene {
+    pub fn new(width: f32, height: f32) -> Self {
+        Self { width, height, ..Self::default() }
+    }
+
+    pub fn fill(&mut self, area: Area, radius: f32, fill: impl Into<Paint>) {
+        self.shapes.push(Shape::Box { area, radius, fill: fill.into(), border: None });
+    }
+
+    pub fn card(&mut self, area: Area, radius: f32, fill: impl Into<Paint>, border: impl Into<Paint>, width: f32) {
+        self.shapes.push(Shape::Box { area, radius, fill: fill.into(), border: Some((border.into(), width)) });
+    }
+
+    pub fn dot(&mut self, centre: Point, radius: f32, fill: impl Into<Paint>) {
+        self.fill(Area::around(centre, 2.0 * radius, 2.0 * radius), radius, fill);
+    }
+
+    pub fn line(&mut self, points: impl Into<Vec<Point>>, paint: impl Into<Paint>, width: f32) {
+        self.stroke(points, paint, width, false);
+    }
+
+    pub fn stroke(&mut self, points: impl Into<Vec<Point>>, paint: impl Into<Paint>, width: f32, dashed: bool) {
+        self.shapes.push(Shape::Line { points: points.into(), paint: paint.into(), width, dashed });
+    }
+
+    pub fn text(&mut self, at: Point, align: Align, text: &str, font: Font, paint: impl Into<Paint>) {
+        // Names come from files too, and XML has no way to write these characters.
+        let text =
+            text.replace(|character: char| character.is_control() || matches!(character, '\u{fffe}' | '\u{ffff}'), " ");
+        self.shapes.push(Shape::Text { at, align, text, font, paint: paint.into() });
+    }
+
+    /// Wraps text below `top`, and returns where it ends.
+    pub fn paragraph(&mut self, (x, top): Point, width: f32, text: &str, font: Font, tone: Tone) -> f32 {
+        let mut y = top;
+        for line in font.wrap(text, width) {
+            self.text((x, y + font.size * 0.7), Align::Left, &line, font, tone);
+            y += font.size * 1.4;
+        }
+        y
+    }
+
+    pub fn badge(&mut self, (x, y): Point, radius: f32, status: Status) {
+        self.dot((x, y), radius, status.tone());
+        let at = |dx: f32, dy: f32| (x + dx * radius, y + dy * radius);
+        let width = radius * 0.23;
+        match status {
+            Status::Good => self.line([at(-0.42, 0.02), at(-0.12, 0.32), at(0.42, -0.28)], Tone::Card, width),
+            Status::Fault => {
+                self.line([at(-0.34, -0.34), at(0.34, 0.34)], Tone::Card, width);
+                self.line([at(-0.34, 0.34), at(0.34, -0.34)], Tone::Card, width);
+            }
+            Status::Warning | Status::Note => {
+                let up = if status == Status::Warning { 1.0 } else { -1.0 };
+                self.line([at(0.0, -0.48 * up), at(0.0, 0.12 * up)], Tone::Card, width);
+                self.dot(at(0.0, 0.45 * up), width * 0.62, Tone::Card);
+            }
+            Status::Unknown => self.text((x, y), Align::Centre, "?", text::bold(radius * 1.35), Tone::Card),
+        }
+    }
+
+    /// Draws swatches with their names in rows from `top`, and returns where they end.
+    pub fn legend(&mut self, left: f32, top: f32, entries: &[(String, Paint)]) -> f32 {
+        let (font, mut x, mut y) = (text::plain(12.0), left, top + 10.0);
+        for (name, paint) in entries {
+            let name = font.fit(name, self.width - left - 18.0);
+            if x > left && x + 18.0 + font.width(&name) > self.width {
+                (x, y) = (left, y + 20.0);
+            }
+            self.fill(Area::around((x + 6.0, y), 12.0, 12.0), 3.0, *paint);
+            self.text((x + 18.0, y), Align::Left, &name, font, Tone::Dim);
+            x += 34.0 + font.width(&name);
+        }
+        if entries.is_empty() { top } else { y + 10.0 }
+    }
+
+    pub fn hotspot(&mut self, area: Area, label: String, focus: Option<Focus>) {
+        self.hotspots.push(Hotspot { area, label, focus });
+    }
+
+    /// Draws another scene with its top left corner here.
+    pub fn place(&mut self, other: Scene, (dx, dy): Point) {
+        let shift = |(x, y): &mut Point| (*x, *y) = (*x + dx, *y + dy);
+        for mut shape in other.shapes {
+            match &mut shape {
+                Shape::Box { area, .. } => (area.x, area.y) = (area.x + dx, area.y + dy),
+                Shape::Line { points, .. } => points.iter_mut().for_each(shift),
+                Shape::Text { at, .. } => shift(at),
+            }
+            self.shapes.push(shape);
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Measures text in the one font that the window and the pictures share.
+
+use std::sync::LazyLock;
+
+use skrifa::instance::{Location, Size};
+use skrifa::{FontRef, MetadataProvider};
+
+pub static FONT: &[u8] = damascene_fonts_inter::INTER_VARIABLE;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Font {
+    pub size: f32,
+    pub bold: bool,
+}
+
+pub const fn plain(size: f32) -> Font {
+    Font { size, bold: false }
+}
+
+pub const fn bold(size: f32) -> Font {
+    Font { size, bold: true }
+}
+
+/// The advance of each of the first characters at size 1, plain and bold.
+static ADVANCES: LazyLock<[Vec<f32>; 2]> = LazyLock::new(|| {
+    [400.0, 700.0].map(|weight| {
+        let Ok(font) = FontRef::new(FONT) else { return Vec::new() };
+        let location: Location = font.axes().location([("wght", weight)]);
+        let (metrics, characters) = (font.glyph_metrics(Size::new(1000.0), &location), font.charmap());
+        (0..0x250_u32)
+            .map(|code| characters.map(code).and_then(|glyph| metrics.advance_width(glyph)).unwrap_or(1000.0) / 1000.0)
+            .collect()
+    })
+});
+
+impl Font {
+    /// Rarer characters count as square, which is never too narrow.
+    pub fn width(self, text: &str) -> f32 {
+        let advances = &ADVANCES[usize::from(self.bold)];
+        text.chars().map(|character| advances.get(character as usize).unwrap_or(&1.0)).sum::<f32>() * self.size
+    }
+
+    /// Cuts the text to this width, with an ellipsis.
+    pub fn fit(self, text: &str, width: f32) -> String {
+        if self.width(text) <= width {
+            return text.to_owned();
+        }
+        let mut room = width - self.width("…");
+        let fits = |character: &char| {
+            room -= self.width(character.encode_utf8(&mut [0; 4]));
+            room >= 0.0
+        };
+        text.chars().take_while(fits).collect::<String>().trim_end().to_owned() + "…"
+    }
+
+    pub fn wrap(self, text: &str, width: f32) -> Vec<String> {
+        let mut lines: Vec<String> = Vec::new();
+        for word in text.split_whitespace() {
+            match lines.last_mut() {
+                Some(line) if self.width(line) + self.width(" ") + self.width(word) <= width => {
+                    line.extend([" ", word])
+                }
+                _ => lines.push(self.fit(word, width)),
+            }
+        }
+        lines
+    }
+}
