@@ -1,11 +1,20 @@
 //! PeerScope shows how NVIDIA GPUs are connected, tests the routes between them, and says what to do.
+//!
+//! The library exists so that the executables can share [`main`]. Programs should use the command line and its JSON.
+
+// The build with the window is the one that tells what is dead.
+#![cfg_attr(not(feature = "gui"), allow(dead_code))]
 
 mod backend;
+mod cli;
 mod compare;
+mod crash;
 mod demo;
 mod diagnose;
 mod export;
 mod figures;
+#[cfg(feature = "gui")]
+mod gui;
 mod import;
 mod model;
 #[allow(unsafe_code)]
@@ -17,3 +26,13 @@ mod supervisor;
 mod tables;
 mod worker;
 mod workload;
+
+/// Runs PeerScope with this process's arguments. Workers are started as copies of the current executable.
+pub fn main() -> std::process::ExitCode {
+    cli::main()
+}
+
+/// For this package's own tests and benchmarks. It is not covered by the promise of compatibility.
+#[cfg(feature = "gui")]
+#[doc(hidden)]
+pub use gui::for_tests as window_for_tests;

@@ -6,7 +6,7 @@ use crate::model::{Evidence, Group, LogEvent, Outcome, Route, RouteId, Via, conn
 const LISTED: usize = 6;
 
 /// The routes between GPUs that show a symptom, in groups that share a GPU.
-pub fn groups<'a>(evidence: &'a Evidence, shows: impl Fn(&Route) -> bool) -> Vec<(Group, Vec<&'a Route>)> {
+pub fn groups(evidence: &Evidence, shows: impl Fn(&Route) -> bool) -> Vec<(Group, Vec<&Route>)> {
     let failing: Vec<&Route> = evidence.routes.iter().filter(|route| shows(route)).collect();
     let with_routes = |group: Group| {
         let routes = failing.iter().copied().filter(|route| group.holds(route.id)).collect();
@@ -32,7 +32,7 @@ pub fn blame(evidence: &Evidence, routes: &[&Route]) -> &'static str {
     };
     match all_direct(routes) {
         true if routes.iter().all(control_passed) => {
-            "The cards work on their own and through main memory. The direct route between them is at fault."
+            "The cards work on their own. The direct route between them is at fault."
         }
         true => "This happens on the direct route between them (peer-to-peer).",
         false => "This happens even through main memory, which points to a card, its slot or the driver.",

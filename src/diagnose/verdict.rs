@@ -9,6 +9,10 @@ pub fn judge(evidence: &Evidence, findings: &[Finding]) -> (Verdict, String, Str
     let told_by = |verdict: Verdict, finding: &Finding| (verdict, finding.title.clone(), finding.detail.clone());
     match findings.first() {
         Some(first) if first.severity == Severity::Fault => return told_by(Verdict::Fault, first),
+        Some(first) if first.severity == Severity::Warning && evidence.kind == RunKind::Devices => {
+            let summary = format!("{}. A check shows whether that does any harm.", first.title);
+            return (Verdict::Warning, untested(evidence).0, summary);
+        }
         Some(first) if first.severity == Severity::Warning => return told_by(Verdict::Warning, first),
         _ => {}
     }

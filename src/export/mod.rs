@@ -13,6 +13,7 @@ use anyhow::{Context, bail};
 use crate::figures::{Figure, catalog, page};
 use crate::model::{Report, words};
 
+#[cfg(feature = "gui")]
 pub use image::render;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]

@@ -40,7 +40,7 @@ impl Bars {
         for group in &self.groups {
             for bar in group {
                 let middle = top + ROW / 2.0;
-                if let Some((low, high)) = bar.normal {
+                if let Some((low, high)) = bar.normal.filter(|_| bar.gbps.is_some()) {
                     scene.fill(Area::new(x(low), top + 1.0, x(high) - x(low), ROW - 2.0), 2.0, NORMAL_RANGE);
                 }
                 scene.text((0.0, middle), Align::Left, &font.fit(&bar.label, left - 11.0), font, Tone::Text);
@@ -53,8 +53,9 @@ impl Bars {
                     scene.text((end + 8.0, middle), Align::Left, &words::gbps(gbps), figure_font, ink);
                     end += 16.0 + figure_font.width(&words::gbps(gbps));
                 }
-                let note = bar.note.split(';').next().unwrap_or_default();
-                if bar.gbps.is_none() || (is_bad && end + font.width(note) < width) {
+                let note = super::speeds::brief(&bar.note);
+                let is_clear = bar.normal.is_none_or(|(low, high)| end > x(high) || end + font.width(note) < x(low));
+                if bar.gbps.is_none() || (is_bad && is_clear && end + font.width(note) < width) {
                     scene.text(
                         (end, middle),
                         Align::Left,
@@ -73,7 +74,9 @@ impl Bars {
             }
             top += 8.0;
         }
-        let legend = bars().any(|bar| bar.normal.is_some()).then(|| ("Normal for this link".to_owned(), NORMAL_RANGE));
+        let legend = bars()
+            .any(|bar| bar.normal.is_some() && bar.gbps.is_some())
+            .then(|| ("Normal for this link".to_owned(), NORMAL_RANGE));
         scene.height = scene.legend(left, top - 4.0, legend.as_slice());
         scene
     }

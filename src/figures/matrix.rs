@@ -60,7 +60,7 @@ impl Matrix {
 
         let has = |status: Status| self.cells.iter().any(|cell| cell.status == status);
         let entries = [
-            (true, format!("Darker is more {}", self.unit), Paint(Tone::Accent, 0.4)),
+            (true, format!("More colour, more {}", self.unit), Paint(Tone::Accent, 0.4)),
             (has(Status::Warning), "! Too slow".to_owned(), Tone::Warning.edge()),
             (has(Status::Fault), "✗ Failed".to_owned(), Tone::Fault.edge()),
             (
@@ -99,7 +99,7 @@ impl Matrix {
             scene.text(
                 (x, y + 10.0),
                 Align::Centre,
-                &plain(11.0).fit(cell.note.split(';').next().unwrap_or_default(), area.width - 6.0),
+                &plain(11.0).fit(super::speeds::brief(&cell.note), area.width - 6.0),
                 plain(11.0),
                 tone,
             );

@@ -26,9 +26,15 @@ pub fn state(evidence: &Evidence, id: RouteId) -> (Status, String) {
         outcome if !outcome.is_failure() && diagnose::is_slow(evidence, route) => {
             (Status::Warning, format!("Too slow{normal}"))
         }
+        Outcome::Untested if route.speeds.is_empty() => (Status::Unknown, "Not tested yet".to_owned()),
         Outcome::Skipped { reason } => (Status::Unknown, format!("Skipped; {reason}")),
         outcome => (outcome.into(), format!("{}{normal}", outcome.label())),
     }
+}
+
+/// The part of a state that fits beside a figure.
+pub fn brief(state: &str) -> &str {
+    state.split(';').next().unwrap_or_default()
 }
 
 fn matrix(evidence: &Evidence, via: Via, unit: &'static str, value: impl Fn(&Route) -> Option<f64>) -> Option<Chart> {

@@ -47,6 +47,7 @@ pub const UNDERSTOOD: &[&str] = &[
 ];
 
 /// One file, or one piece of pasted text.
+#[derive(Clone)]
 pub struct Input {
     pub name: String,
     pub bytes: Vec<u8>,

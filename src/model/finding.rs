@@ -195,6 +195,6 @@ impl Report {
 
     /// The finding that the verdict rests on, or that explains why nothing was tested.
     pub fn lead(&self) -> Option<&Finding> {
-        self.findings.first().filter(|first| first.severity > Severity::Note || first.title == self.headline)
+        self.findings.first().filter(|first| first.title == self.headline)
     }
 }

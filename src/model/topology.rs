@@ -55,11 +55,6 @@ pub fn hops<'a>(evidence: &'a Evidence, gpu: &Gpu) -> Vec<Hop<'a>> {
     std::iter::once(first).chain(uplinks).collect()
 }
 
-/// The upstream ports of the switches above a GPU, nearest first.
-pub fn switches<'a>(evidence: &'a Evidence, gpu: &Gpu) -> Vec<&'a Port> {
-    hops(evidence, gpu).iter().skip(1).filter_map(|hop| hop.below).collect()
-}
-
 pub fn numa_node(evidence: &Evidence, gpu: &Gpu) -> Option<u32> {
     evidence.port(gpu.address?)?.numa_node
 }

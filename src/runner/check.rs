@@ -42,12 +42,11 @@ impl Run<'_> {
 
         let demo_seconds = self.session.launcher.demo.as_ref().map_or(0.0, |machine| machine.check_seconds);
         let pace = Duration::try_from_secs_f64(demo_seconds / steps.len() as f64).unwrap_or_default();
-        let (began, total) = (Instant::now(), steps.len() as f64);
+        let (mut worked, total) = (Duration::ZERO, steps.len() as f64);
         let mut direct_allowed = None;
         for (done, step) in steps.into_iter().enumerate() {
             self.progress.fraction = done as f64 / total;
-            self.progress.seconds_left =
-                (done >= 8).then(|| began.elapsed().as_secs_f64() * (total / done as f64 - 1.0));
+            self.progress.seconds_left = (done >= 8).then(|| worked.as_secs_f64() * (total / done as f64 - 1.0));
             let is_direct = step.route().is_none_or(|route| route.via == Via::Direct);
             let outcome = match obstacle(&self.evidence, &step) {
                 Some(outcome) => Some(outcome),
@@ -55,7 +54,13 @@ impl Run<'_> {
                 None if is_direct && !*direct_allowed.get_or_insert_with(|| self.allow_direct()) => {
                     Some(skipped("you chose to skip it"))
                 }
-                None => self.attempt(&step, options, &avoided, pace)?,
+                None => {
+                    let began = Instant::now();
+                    let outcome = self.attempt(&step, options, &avoided, pace)?;
+                    // A hang or a GPU's start says nothing about the steps to come.
+                    worked += began.elapsed().min(Duration::from_millis(500));
+                    outcome
+                }
             };
             match (step.route(), outcome) {
                 (_, None | Some(Outcome::Untested)) => {}

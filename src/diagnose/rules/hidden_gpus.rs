@@ -159,7 +159,7 @@ mod tests {
 
     #[test]
     fn a_deliberate_choice_is_less_grave() {
-        assert_eq!(raised(RULE.code, untested(), |e| hide_second(e)), [(Severity::Fault, vec![1])]);
+        assert_eq!(raised(RULE.code, untested(), hide_second), [(Severity::Fault, vec![1])]);
         assert_eq!(
             raised(RULE.code, untested(), |e| {
                 hide_second(e);

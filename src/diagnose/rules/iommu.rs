@@ -57,7 +57,7 @@ mod tests {
 
     #[test]
     fn translation_matters_only_with_a_direct_route_on_bare_metal() {
-        assert_eq!(raised(RULE.code, healthy(), |e| translate(e)), [(Severity::Warning, vec![0, 1])]);
+        assert_eq!(raised(RULE.code, healthy(), translate), [(Severity::Warning, vec![0, 1])]);
         assert_eq!(
             raised(RULE.code, healthy(), |e| {
                 translate(e);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::figures::palette::{Status, Tone};
 use crate::figures::speeds;
-use crate::model::{Evidence, Group, Outcome, RouteId, Via, connected, pairs, topology, words};
+use crate::model::{Evidence, Group, RouteId, Via, connected, pairs, topology, words};
 
 /// Up to this many NVLink pairs are drawn one by one.
 const NVLINK_BRACKETS: usize = 24;
@@ -47,13 +47,8 @@ pub fn nvlinks(evidence: &Evidence) -> Vec<Bundle> {
 /// The worse of a pair's two directions on one kind of route, where anything is known about it.
 fn state(evidence: &Evidence, (a, b): (u32, u32), via: Via) -> Option<(Status, String)> {
     let ids = [RouteId::between(a, b, via), RouteId::between(b, a, via)];
-    let known =
-        ids.into_iter().filter_map(|id| evidence.route(id)).map(|route| match speeds::state(evidence, route.id) {
-            _ if route.outcome == Outcome::Untested && route.speeds.is_empty() => {
-                (Status::Unknown, "Not tested yet".to_owned())
-            }
-            (status, note) => (status, note.split(';').next().unwrap_or_default().to_owned()),
-        });
+    let known = ids.into_iter().filter(|&id| evidence.route(id).is_some()).map(|id| speeds::state(evidence, id));
+    let known = known.map(|(status, note)| (status, speeds::brief(&note).to_owned()));
     let is_offered =
         via == Via::Direct && (evidence.offered(a, b) == Some(true) || evidence.offered(b, a) == Some(true));
     known.max().or(is_offered.then(|| (Status::Unknown, "Direct route offered, not tested".to_owned())))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::bundles::Bundle;
-use crate::figures::palette::{Status, Tone};
+use crate::figures::palette::Status;
 use crate::figures::scene::{Align, Area, Focus, Scene};
 use crate::figures::text::{Font, bold};
 use crate::model::words;

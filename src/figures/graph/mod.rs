@@ -205,12 +205,12 @@ impl Drawing<'_> {
         let font = if suspicion.is_some() { bold(11.0) } else { plain(11.0) };
         let area = Area::around(centre, font.width(link) + 10.0, 18.0);
         match suspicion {
-            Some((tone, confidence)) => {
-                self.boxes.card(area, 4.0, tone.soft(), tone, 1.5);
-                self.graph.scene.hotspot(area, format!("{link}: {confidence} cause"), None);
-            }
+            Some((tone, _)) => self.boxes.card(area, 4.0, tone.soft(), tone, 1.5),
             None => self.boxes.fill(area, 4.0, Tone::Card),
         }
+        let meaning =
+            suspicion.map_or("generation and lanes".to_owned(), |(_, confidence)| format!("{confidence} cause"));
+        self.graph.scene.hotspot(area, format!("Link {link}: {meaning}"), None);
         self.boxes.text(centre, Align::Centre, link, font, suspicion.map_or(Tone::Dim, |(tone, _)| tone));
     }
 

@@ -20,7 +20,9 @@ use crate::store::{Store, checkpoints};
 use crate::supervisor::Launcher;
 use device::Device;
 
-pub use state::{Controls, DeviceStatus, Phase, Shared, Status};
+#[cfg(feature = "gui")]
+pub use state::Status;
+pub use state::{Controls, DeviceStatus, Phase, Shared};
 pub use trade_off::measure as trade_off;
 
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(5);

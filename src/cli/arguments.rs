@@ -1,0 +1,166 @@
+//! The command line. Flags may be added, but none may change.
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::pi::pace::Pace;
+use crate::pi::position;
+use crate::runner::{Pattern, StressOptions};
+
+const EXIT_STATUS: &str = "With no command, the window opens.
+
+Exit status: 0 pass or warning, 1 fault, 2 a wrong call or a file that cannot be read or written, 3 untested.
+PEERSCOPE_HOME overrides the folder for reports, journals and settings.";
+
+/// Shows how NVIDIA GPUs are connected, tests the routes between them, and says what to do.
+#[derive(Debug, Parser)]
+#[command(name = "peerscope", version, after_help = EXIT_STATUS)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// A saved report, or other tools' output, to open in the window
+    pub file: Option<PathBuf>,
+    /// Use a simulated machine instead of this computer; `peerscope demos` lists them
+    #[arg(long, global = true, value_name = "NAME")]
+    pub demo: Option<String>,
+    /// Use the demo machine as it is after its fix
+    #[arg(long, global = true)]
+    pub fixed: bool,
+    /// Print one JSON document; progress goes to standard error
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// List the GPUs, how they are connected, and which layer sees which; runs no test
+    Devices {
+        #[command(flatten)]
+        acs: ReadAcs,
+    },
+    /// Verify and measure every route
+    Check {
+        /// Add larger buffers, all pairs at once, and a handshake between running kernels
+        #[arg(long)]
+        thorough: bool,
+        #[command(flatten)]
+        gpus: Gpus,
+        /// Also test a route that took the computer down before
+        #[arg(long)]
+        retry: bool,
+        #[command(flatten)]
+        acs: ReadAcs,
+    },
+    /// Put the GPUs under checked load; a weak power supply can then restart the computer
+    Stress {
+        /// How long [default: 300, or 8 on a demo machine]
+        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(StressOptions::MAX_SECONDS)))]
+        seconds: Option<u32>,
+        #[arg(long, value_enum, default_value = "guided")]
+        pattern: Pattern,
+        /// The rate of pulses, from 0.5 to 20 [default: 0.5, 2 and 20 in turn]
+        #[arg(long, value_name = "HZ", value_parser = |text: &str| within(text, 0.5..=20.0))]
+        hertz: Option<f64>,
+        #[command(flatten)]
+        gpus: Gpus,
+        /// Plant one wrong result and one wrong byte of memory, to see that both are reported
+        #[arg(long, conflicts_with = "pattern")]
+        self_test: bool,
+    },
+    /// Compute hex digits of pi from a position; an unfinished run of that position is resumed
+    Pi(Pi),
+    /// Diagnose a saved report or other tools' output
+    Explain {
+        /// `-` is standard input; several files are read as one machine
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+    },
+    /// Write a saved report as a picture, a table or a page
+    Export {
+        report: PathBuf,
+        /// Ends in .png, .svg, .csv, .html, .md or .json
+        out: PathBuf,
+        /// One figure instead of the summary; a wrong name lists the report's figures
+        #[arg(long, value_name = "NAME")]
+        figure: Option<String>,
+        /// Keep serial numbers, UUIDs, and host and user names
+        #[arg(long)]
+        identifiers: bool,
+    },
+    /// Show what differs between two saved reports
+    Compare { before: PathBuf, after: PathBuf },
+    /// List the saved runs, newest first
+    Reports,
+    /// List the demo machines
+    Demos,
+    #[command(hide = true)]
+    Worker {
+        #[arg(long)]
+        witness: Option<PathBuf>,
+    },
+    #[command(hide = true)]
+    ReadAcs,
+}
+
+#[derive(Debug, Args)]
+pub struct Gpus {
+    /// Only these GPUs, as `peerscope devices` numbers them
+    #[arg(long, value_name = "0,1", value_parser = gpu_list)]
+    pub gpus: Option<std::vec::Vec<u32>>,
+}
+
+#[derive(Debug, Args)]
+pub struct ReadAcs {
+    /// Ask for an administrator's password, to read ACS (Linux)
+    #[arg(long, conflicts_with = "demo")]
+    pub read_acs: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Pi {
+    /// From 1 to 1e15; 1 is the first digit after the point
+    #[arg(value_parser = position::parse, allow_negative_numbers = true)]
+    pub position: u64,
+    /// From 0 (fastest) to 100 (smoothest desktop) [default: 50 where a GPU drives a display, else 0]
+    #[arg(long, value_name = "0..100", value_parser = clap::value_parser!(u8).range(0..=100))]
+    pub responsiveness: Option<u8>,
+    /// How long a device works at a stretch, from 0.5 to 80
+    #[arg(long, value_name = "N", value_parser = |text: &str| within(text, Pace::CHUNK_MS))]
+    pub chunk_ms: Option<f64>,
+    /// How long it rests between chunks, from 0 to 1000
+    #[arg(long, value_name = "N", value_parser = |text: &str| within(text, Pace::SLEEP_MS))]
+    pub sleep_ms: Option<f64>,
+    /// Use the processor's cores instead of the GPUs
+    #[arg(long, conflicts_with = "gpus")]
+    pub cpu: bool,
+    /// Use the arithmetic that GeForce cards get
+    #[arg(long)]
+    pub integer_only: bool,
+    #[command(flatten)]
+    pub gpus: Gpus,
+    /// Run again at a shifted position, and compare
+    #[arg(long)]
+    pub verify: bool,
+    /// Time a desktop's frames on the same GPU meanwhile
+    #[arg(long)]
+    pub meter: bool,
+    /// Afterwards sweep the slider, and plot speed against delay to a .png, .svg or .csv file
+    #[arg(long, value_name = "OUT", conflicts_with = "cpu")]
+    pub trade_off: Option<PathBuf>,
+    /// Compute in one launch, to measure what chunks cost; refused on a GPU with a watchdog
+    #[arg(long, conflicts_with = "cpu")]
+    pub unbroken: bool,
+}
+
+fn within(text: &str, range: RangeInclusive<f64>) -> Result<f64, String> {
+    let value = text.trim().parse().ok().filter(|value| range.contains(value));
+    value.ok_or_else(|| format!("give a number from {} to {}, with a point for decimals", range.start(), range.end()))
+}
+
+fn gpu_list(text: &str) -> Result<Vec<u32>, String> {
+    let indices: Result<Vec<u32>, _> =
+        text.trim().trim_end_matches(',').split(',').map(|index| index.trim().parse()).collect();
+    indices.map_err(|_| "give GPU numbers with commas between them, such as 0,1".to_owned())
+}

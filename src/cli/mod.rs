@@ -1,0 +1,213 @@
+//! The terminal's side of the app.
+
+mod arguments;
+mod pi;
+mod terminal;
+mod text;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::{Context, bail, ensure};
+use clap::Parser;
+use serde_json::json;
+
+use crate::demo::Machine;
+use crate::export::{self, Format};
+use crate::import::Input;
+use crate::model::Verdict;
+use crate::runner::{self, CheckOptions, Finished, Session, StressOptions};
+use crate::store::{Store, files, reports};
+use crate::supervisor::Launcher;
+use crate::{backend, compare, crash, worker};
+use arguments::{Arguments, Command};
+use terminal::{Terminal, notice};
+
+/// Set by Ctrl-C, or by the system as it shuts down.
+pub static STOP: AtomicBool = AtomicBool::new(false);
+
+const FAULT: u8 = 1;
+const WRONG_CALL: u8 = 2;
+const UNTESTED: u8 = 3;
+
+pub fn main() -> ExitCode {
+    let status = run(Arguments::parse()).unwrap_or_else(|error| {
+        notice(&format!("peerscope: {error:#}"));
+        WRONG_CALL
+    });
+    ExitCode::from(status)
+}
+
+fn run(arguments: Arguments) -> anyhow::Result<u8> {
+    let Arguments { command, file, demo, fixed, json } = arguments;
+    ensure!(demo.is_some() || !fixed, "--fixed goes with --demo");
+    let demo = demo.map(|name| Machine::load(&name, fixed)).transpose()?;
+    match command {
+        Some(Command::Worker { witness }) => {
+            worker::serve(demo, witness);
+            return Ok(0);
+        }
+        Some(Command::ReadAcs) => return terminal::print_json(&backend::host::acs_of_every_port()).map(|()| 0),
+        _ => {}
+    }
+
+    let store = Store::of_user();
+    crash::keep_a_log(&store, command.is_none());
+    let executable = std::env::current_exe().context("cannot find this program's own file")?;
+    let cli = Cli { store, launcher: Launcher { executable, demo, witness: None }, json };
+    match (command, file) {
+        (Some(_), Some(file)) => bail!("{} must come after the command", file.display()),
+        (Some(command), None) => cli.dispatch(command),
+        (None, Some(file)) if !file.exists() => {
+            bail!("{} is neither a command nor a file; see peerscope --help", file.display())
+        }
+        (None, _) if json => bail!("--json goes with a command; see peerscope --help"),
+        (None, file) => cli.open_window(file),
+    }
+}
+
+fn status_of(verdict: Verdict) -> u8 {
+    match verdict {
+        Verdict::Pass | Verdict::Warning => 0,
+        Verdict::Fault => FAULT,
+        Verdict::Untested => UNTESTED,
+    }
+}
+
+fn stop_on_signal() -> anyhow::Result<()> {
+    ctrlc::set_handler(|| STOP.store(true, Ordering::Relaxed)).context("cannot listen for Ctrl-C")
+}
+
+struct Cli {
+    store: Store,
+    launcher: Launcher,
+    json: bool,
+}
+
+impl Cli {
+    fn dispatch(&self, command: Command) -> anyhow::Result<u8> {
+        let uses_machine = matches!(
+            command,
+            Command::Devices { .. } | Command::Check { .. } | Command::Stress { .. } | Command::Pi(_)
+        );
+        ensure!(uses_machine || self.launcher.demo.is_none(), "--demo goes with devices, check, stress or pi");
+        if uses_machine {
+            stop_on_signal()?;
+        }
+        if uses_machine || matches!(command, Command::Reports) {
+            self.recover();
+        }
+        match command {
+            Command::Devices { acs } => {
+                let report = self.with_session(acs.read_acs, runner::devices)?.report;
+                self.print(&report, || text::devices(&report))
+            }
+            Command::Check { thorough, gpus, retry, acs } => {
+                let options = CheckOptions { thorough, gpus: gpus.gpus, retry };
+                self.conclude(&self.with_session(acs.read_acs, |session| runner::check(session, &options))?)
+            }
+            Command::Stress { seconds, pattern, hertz, gpus, self_test } => {
+                let seconds = seconds.unwrap_or(StressOptions::default_seconds(self.launcher.demo.is_some())).into();
+                let options = StressOptions { seconds, pattern, hertz, gpus: gpus.gpus, self_test };
+                if self.launcher.demo.is_none() {
+                    notice(&format!("{} Ctrl-C stops the test.", runner::STRESS_WARNING));
+                }
+                self.conclude(&self.with_session(false, |session| runner::stress(session, &options))?)
+            }
+            Command::Pi(arguments) => self.pi(arguments),
+            Command::Explain { files } => {
+                let inputs = files.iter().map(|path| input(path)).collect::<anyhow::Result<Vec<_>>>()?;
+                self.conclude(&runner::explain(&inputs, &self.store, &mut |warning| notice(&warning))?)
+            }
+            Command::Export { report, out, figure, identifiers } => {
+                let format = Format::of(&out)?;
+                ensure!(
+                    !out.exists() || out.canonicalize().ok() != report.canonicalize().ok(),
+                    "{} is the report itself",
+                    out.display()
+                );
+                files::write(&out, &export::report(&reports::open(&report)?, format, figure.as_deref(), identifiers)?)?;
+                self.print(&json!({ "path": out.to_string_lossy() }), || format!("Wrote {}", out.display()))
+            }
+            Command::Compare { before, after } => {
+                let comparison = compare::compare(&reports::open(&before)?, &reports::open(&after)?);
+                self.print(&comparison, || text::comparison(&comparison))
+            }
+            Command::Reports => {
+                let (entries, problems) = self.store.reports();
+                problems.iter().for_each(|problem| notice(problem));
+                self.print(&entries, || text::reports(&entries))
+            }
+            Command::Demos => {
+                let machines = Machine::built_in();
+                let entry = |machine: &Machine| json!({ "name": machine.name, "title": machine.title, "summary": machine.summary, "command": machine.shows });
+                self.print(&machines.iter().map(entry).collect::<Vec<_>>(), || text::demos(&machines))
+            }
+            Command::Worker { .. } | Command::ReadAcs => Ok(0),
+        }
+    }
+
+    fn with_session(
+        &self,
+        read_acs: bool,
+        run: impl FnOnce(Session<'_>) -> anyhow::Result<Finished>,
+    ) -> anyhow::Result<Finished> {
+        let acs = if read_acs { runner::acs::read_as_root(&self.launcher.executable)? } else { Vec::new() };
+        run(Session {
+            launcher: self.launcher.clone(),
+            store: &self.store,
+            stop: &STOP,
+            observer: &mut Terminal::default(),
+            acs,
+        })
+    }
+
+    fn recover(&self) {
+        for recovered in self.store.recover() {
+            match recovered {
+                Ok((path, report)) => {
+                    let label = report.evidence.label().map(|label| format!(" ({label})")).unwrap_or_default();
+                    notice(&format!(
+                        "An earlier run never finished{label}: {}.\nIts report is {}",
+                        report.headline,
+                        path.display()
+                    ));
+                }
+                Err(error) => notice(&format!("{error:#}")),
+            }
+        }
+    }
+
+    fn print(&self, value: &impl serde::Serialize, text: impl FnOnce() -> String) -> anyhow::Result<u8> {
+        if self.json { terminal::print_json(value) } else { terminal::print(&text()) }.map(|()| 0)
+    }
+
+    fn conclude(&self, finished: &Finished) -> anyhow::Result<u8> {
+        self.print(&finished.report, || text::report(&finished.report))?;
+        if let Some(path) = &finished.path {
+            notice(&format!("Saved as {}", path.display()));
+        }
+        Ok(status_of(finished.report.verdict))
+    }
+
+    #[cfg(feature = "gui")]
+    fn open_window(self, file: Option<PathBuf>) -> anyhow::Result<u8> {
+        crate::gui::open(self.store, self.launcher, file).map(|()| 0)
+    }
+
+    #[cfg(not(feature = "gui"))]
+    fn open_window(self, _: Option<PathBuf>) -> anyhow::Result<u8> {
+        bail!("this build has no window; try `peerscope check`, or see peerscope --help")
+    }
+}
+
+fn input(path: &Path) -> anyhow::Result<Input> {
+    if path == Path::new("-") {
+        return Ok(Input {
+            name: "stdin".to_owned(),
+            bytes: files::read_from(std::io::stdin()).context("cannot read standard input")?,
+        });
+    }
+    runner::read_input(path)
+}

@@ -1,0 +1,87 @@
+//! Saving and choosing files, with the system's dialog where there is one.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, bail};
+
+use super::view::View;
+use crate::export::{self, Format};
+use crate::figures::Figure;
+use crate::store::{Store, files};
+
+/// rfd answers "no dialog" exactly as it answers Cancel. Nobody cancels this fast.
+const FASTER_THAN_A_PERSON: Duration = Duration::from_millis(600);
+
+pub enum Subject {
+    Report(Arc<View>),
+    /// With the label of its source.
+    Figure(Box<Figure>, Option<String>),
+}
+
+pub struct Export {
+    pub subject: Subject,
+    pub format: Format,
+    pub with_identifiers: bool,
+    /// Asks where, rather than using the app's own folder.
+    pub ask: bool,
+}
+
+/// Where it went, and whether the user chose that place. `None` if they cancelled.
+pub fn save(export: &Export, store: &Store) -> anyhow::Result<Option<(PathBuf, bool)>> {
+    let stem = match &export.subject {
+        Subject::Report(_) => "report",
+        Subject::Figure(figure, _) => figure.name,
+    };
+    let name = format!("peerscope-{stem}-{}.{}", jiff::Timestamp::now().strftime("%Y-%m-%d-%H%M%S"), export.format);
+    let bytes = |format: Format| match &export.subject {
+        Subject::Report(view) => export::report(&view.report, format, None, export.with_identifiers),
+        Subject::Figure(figure, label) => export::figure(figure, label.as_deref(), format),
+    };
+    if export.ask {
+        let extension = export.format.to_string();
+        let asked = Instant::now();
+        match rfd::FileDialog::new()
+            .set_file_name(&name)
+            .add_filter(extension.to_uppercase(), &[&extension])
+            .save_file()
+        {
+            Some(chosen) => {
+                let path = if Format::of(&chosen).is_ok() { chosen } else { with_ending(chosen, &extension)? };
+                files::write(&path, &bytes(Format::of(&path)?)?)?;
+                return Ok(Some((path, true)));
+            }
+            None if asked.elapsed() > FASTER_THAN_A_PERSON => return Ok(None),
+            None => {}
+        }
+    }
+    let bytes = bytes(export.format)?;
+    let write = |folder: PathBuf| {
+        std::fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        files::write(&folder.join(&name), &bytes).map(|()| folder.join(&name))
+    };
+    write(store.root.join("exports")).or_else(|_| write(std::env::temp_dir())).map(|path| Some((path, false)))
+}
+
+/// The dialog asked about overwriting the name as it was typed, so a name that differs must be free.
+fn with_ending(typed: PathBuf, extension: &str) -> anyhow::Result<PathBuf> {
+    let path = typed.with_added_extension(extension);
+    if path.exists() {
+        bail!("{} exists already; to replace it, type its whole name", path.display());
+    }
+    Ok(path)
+}
+
+pub fn choose(has_dialogs: bool) -> anyhow::Result<Vec<PathBuf>> {
+    let asked = Instant::now();
+    match has_dialogs
+        .then(|| rfd::FileDialog::new().set_title("Open a report, or other tools' output").pick_files())
+        .flatten()
+    {
+        None if asked.elapsed() < FASTER_THAN_A_PERSON => {
+            bail!("this system has no file dialog; drop the file on this window, or paste its text")
+        }
+        chosen => Ok(chosen.unwrap_or_default()),
+    }
+}

@@ -1,0 +1,69 @@
+//! The window. Only this module knows egui and rfd.
+
+mod app;
+mod canvas;
+mod files;
+mod notices;
+mod pages;
+mod parts;
+mod runs;
+mod settings;
+mod sidebar;
+mod task;
+mod theme;
+mod view;
+mod widgets;
+
+use std::path::PathBuf;
+
+use anyhow::anyhow;
+use eframe::egui;
+
+use crate::store::Store;
+use crate::supervisor::Launcher;
+use app::App;
+use settings::Settings;
+
+const SMALLEST_WINDOW: [f32; 2] = [960.0, 600.0];
+
+pub fn open(store: Store, launcher: Launcher, file: Option<PathBuf>) -> anyhow::Result<()> {
+    let settings = Settings::load(&store);
+    let icon = crate::export::render(include_str!("../../assets/icon.svg"), 2.0)?;
+    let viewport = egui::ViewportBuilder::default()
+        .with_app_id("peerscope")
+        .with_icon(egui::IconData { width: icon.width(), height: icon.height(), rgba: icon.take_demultiplied() })
+        .with_inner_size(egui::Vec2::from(settings.window).max(SMALLEST_WINDOW.into()))
+        .with_min_inner_size(SMALLEST_WINDOW)
+        .with_clamp_size_to_monitor_size(true);
+    let create = move |creation: &eframe::CreationContext<'_>| {
+        let mut app = App::new(&creation.egui_ctx, store, launcher, settings, true);
+        app.open_files(file.into_iter().collect());
+        Ok(Box::new(app) as Box<dyn eframe::App>)
+    };
+    let opened = eframe::run_native(
+        "PeerScope",
+        eframe::NativeOptions { viewport, ..eframe::NativeOptions::default() },
+        Box::new(create),
+    );
+    opened.map_err(|error| {
+        let message = format!(
+            "The window cannot open. It needs a display with OpenGL, which a server or a remote desktop may lack. \
+             Everything works in a terminal too: start with `peerscope check`. ({error})"
+        );
+        crate::os::alert(&message);
+        anyhow!(message)
+    })
+}
+
+/// The real window without file dialogs, whose workers are copies of `executable`.
+pub fn for_tests(
+    context: &egui::Context,
+    executable: PathBuf,
+    home: PathBuf,
+    demo: Option<&str>,
+) -> anyhow::Result<impl eframe::App + use<>> {
+    let demo = demo.map(|name| crate::demo::Machine::load(name, false)).transpose()?;
+    let store = Store { root: home };
+    let settings = Settings::load(&store);
+    Ok(App::new(context, store, Launcher { executable, demo, witness: None }, settings, false))
+}

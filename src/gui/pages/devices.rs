@@ -1,0 +1,34 @@
+//! Every GPU side by side, and which layer sees which.
+
+use eframe::egui::Ui;
+
+use crate::gui::app::App;
+use crate::gui::parts::{findings, source};
+use crate::gui::widgets;
+use crate::tables;
+
+pub fn show(ui: &mut Ui, app: &mut App) {
+    let view = app.view();
+    source::strip(ui, app, view.as_ref(), None);
+    let has_gpus = !super::without_gpus(ui, app, view.as_deref());
+    let Some(view) = view else { return };
+    let evidence = &view.report.evidence;
+    if has_gpus {
+        widgets::card(ui, |ui| {
+            widgets::heading(ui, "Who sees which GPU");
+            widgets::caption(
+                ui,
+                "A card must be seen by the computer (the PCI bus), by the driver (NVML, as in nvidia-smi) and by programs (CUDA).",
+            );
+            widgets::table(ui, &tables::visibility(evidence));
+        });
+        if !evidence.gpus.iter().all(|gpu| gpu.usable()) && evidence.pasted.is_none() {
+            findings::next_step(ui, app, &view);
+        }
+        widgets::card(ui, |ui| {
+            widgets::heading(ui, "The cards");
+            widgets::table(ui, &tables::gpus(evidence));
+        });
+    }
+    widgets::card(ui, |ui| widgets::table(ui, &tables::machine(evidence)));
+}

@@ -1,0 +1,133 @@
+//! The next step, and the findings with their evidence folded away.
+
+use eframe::egui::Ui;
+
+use crate::diagnose::gaps;
+use crate::figures::palette::Tone;
+use crate::figures::text::{bold, plain};
+use crate::gui::app::App;
+use crate::gui::view::View;
+use crate::gui::widgets::{self, body, caption, heading};
+use crate::model::{Advice, Finding, Os, Outcome, Source, words};
+use crate::runner::CheckOptions;
+
+pub fn advice(ui: &mut Ui, prefix: &str, advice: &Advice) {
+    let action = format!("{prefix}{}", advice.action);
+    match &advice.command {
+        Some(command) if plain(15.0).width(&action) + plain(15.0).width(command) + 120.0 < ui.available_width() => {
+            ui.horizontal(|ui| {
+                body(ui, action);
+                widgets::copyable(ui, command);
+            });
+        }
+        command => {
+            body(ui, action);
+            command.iter().for_each(|command| widgets::copyable(ui, command));
+        }
+    }
+    advice.cost.iter().for_each(|cost| _ = caption(ui, format!("The cost: {cost}")));
+}
+
+pub fn next_step(ui: &mut Ui, app: &mut App, view: &View) {
+    let Some((lead, step)) = view.report.lead().and_then(|lead| Some((lead, lead.step.as_ref()?))) else { return };
+    let evidence = &view.report.evidence;
+    widgets::card(ui, |ui| {
+        ui.spacing_mut().item_spacing.y = 4.0;
+        heading(ui, "What to do next");
+        advice(ui, if lead.stop_gap.is_some() { "1. " } else { "" }, step);
+        lead.stop_gap.iter().for_each(|stop_gap| advice(ui, "2. ", stop_gap));
+        let is_avoided = evidence
+            .routes
+            .iter()
+            .map(|route| &route.outcome)
+            .chain(&evidence.all_at_once)
+            .any(|outcome| *outcome == Outcome::WentDown);
+        if is_avoided
+            && ui
+                .add_enabled_ui(!app.is_busy(), |ui| widgets::secondary(ui, "Check again, that route too"))
+                .inner
+                .clicked()
+        {
+            app.check(CheckOptions {
+                retry: true,
+                thorough: evidence.all_at_once.is_some(),
+                ..CheckOptions::default()
+            });
+        }
+        if let Some(cause) = lead.causes.first() {
+            let title = format!("Why we think so: {}", cause.evidence);
+            widgets::fold(ui, &plain(15.0).fit(&title, ui.available_width() - 32.0), |ui| causes(ui, lead));
+        }
+    });
+}
+
+fn causes(ui: &mut Ui, finding: &Finding) {
+    for cause in &finding.causes {
+        widgets::text(
+            ui,
+            format!("{}: {}", words::capital(&cause.confidence.to_string()), cause.title),
+            bold(14.0),
+            Tone::Text,
+        );
+        caption(ui, &cause.evidence);
+        advice(ui, "To confirm it: ", &cause.step);
+        ui.add_space(4.0);
+    }
+}
+
+pub fn list(ui: &mut Ui, app: &mut App, view: &View) {
+    let (findings, gaps) = (&view.report.findings, gaps::gaps(&view.report.evidence));
+    if findings.is_empty() && gaps.is_empty() {
+        return;
+    }
+    widgets::card(ui, |ui| {
+        heading(ui, "Everything that was found");
+        for (number, finding) in findings.iter().enumerate() {
+            ui.push_id(number, |ui| one(ui, finding));
+        }
+        for gap in gaps {
+            entry(ui, crate::figures::palette::Status::Unknown, &format!("{} could not be read", gap.what), |ui| {
+                caption(ui, gap.how);
+                let evidence = &view.report.evidence;
+                let can_ask = gap.what == "ACS"
+                    && evidence.host.os == Os::Linux
+                    && evidence.source == Source::Live
+                    && !view.is_opened;
+                if can_ask && widgets::secondary(ui, "Read ACS (asks for your password)").clicked() {
+                    app.read_acs();
+                }
+            });
+        }
+    });
+}
+
+fn entry(ui: &mut Ui, status: crate::figures::palette::Status, title: &str, contents: impl FnOnce(&mut Ui)) {
+    ui.separator();
+    ui.horizontal_top(|ui| {
+        widgets::badge(ui, status, 9.0);
+        widgets::column(ui, ui.available_width(), |ui| {
+            ui.spacing_mut().item_spacing.y = 4.0;
+            body(ui, title);
+            contents(ui);
+        });
+    });
+}
+
+fn one(ui: &mut Ui, finding: &Finding) {
+    entry(ui, finding.severity.into(), &format!("{}: {}", finding.severity, finding.title), |ui| {
+        caption(ui, &finding.detail);
+        widgets::fold(ui, &format!("Evidence ({})", finding.code), |ui| {
+            finding.evidence.iter().for_each(|fact| _ = body(ui, fact));
+            finding
+                .lines
+                .iter()
+                .for_each(|line| widgets::code(ui, &format!("{}:{}: {}", line.file, line.line, line.text)));
+            causes(ui, finding);
+            match finding.step.as_ref().filter(|_| finding.causes.is_empty()) {
+                Some(step) => advice(ui, "", step),
+                None if finding.causes.is_empty() => _ = caption(ui, "Nothing needs to be done."),
+                None => {}
+            }
+        });
+    });
+}

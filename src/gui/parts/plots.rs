@@ -1,0 +1,61 @@
+//! Figures as cards, each with its own way to be saved.
+
+use eframe::egui::{self, Ui};
+
+use crate::export::Format;
+use crate::figures::{Chart, Figure};
+use crate::gui::app::App;
+use crate::gui::files::Subject;
+use crate::gui::theme::GAP;
+use crate::gui::{canvas, widgets};
+
+const NARROWEST_CARD: f32 = 440.0;
+
+pub fn save_menu(ui: &mut Ui, app: &mut App, what: &str, label: Option<String>, figure: impl Fn() -> Option<Figure>) {
+    let button = widgets::small(ui, "Save…");
+    button.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, format!("Save {what}")));
+    widgets::menu(&button, |ui| {
+        for (format, name) in [
+            (Format::Png, "As a picture (PNG)"),
+            (Format::Svg, "As a drawing (SVG)"),
+            (Format::Csv, "As a table (CSV)"),
+        ] {
+            if let Some(figure) = widgets::entry(ui, name).then(&figure).flatten() {
+                app.export(Subject::Figure(Box::new(figure), label.clone()), format);
+            }
+        }
+    });
+}
+
+pub fn card(ui: &mut Ui, app: &mut App, figure: &Figure, label: Option<String>) {
+    widgets::card(ui, |ui| {
+        let title = |ui: &mut Ui| {
+            ui.spacing_mut().item_spacing.y = 2.0;
+            widgets::heading(ui, &figure.title);
+            widgets::caption(ui, &figure.caption);
+        };
+        widgets::with_controls(ui, title, |ui| save_menu(ui, app, &figure.title, label, || Some(figure.clone())));
+        let shown = canvas::show(ui, &figure.chart.scene(ui.available_width()), 1.0, |_| false);
+        app.focus = shown.clicked.or(app.focus);
+    });
+}
+
+/// As many columns as fit. Large matrices get the whole width.
+pub fn grid(ui: &mut Ui, app: &mut App, figures: &[&Figure], label: Option<&str>) {
+    let needs = |figure: &&Figure| {
+        if let Chart::Matrix(matrix) = &figure.chart { 80.0 + 44.0 * matrix.gpus.len() as f32 } else { 0.0 }
+    };
+    let narrowest = figures.iter().map(needs).fold(NARROWEST_CARD, f32::max);
+    let columns = (((ui.available_width() + GAP) / (narrowest + GAP)) as usize).clamp(1, 3);
+    let width = ((ui.available_width() + GAP) / columns as f32 - GAP).floor();
+    ui.horizontal_top(|ui| {
+        ui.spacing_mut().item_spacing.x = GAP;
+        for column in 0..columns {
+            widgets::column(ui, width, |ui| {
+                for figure in figures.iter().skip(column).step_by(columns) {
+                    ui.push_id(figure.name, |ui| card(ui, app, figure, label.map(str::to_owned)));
+                }
+            });
+        }
+    });
+}

@@ -1,0 +1,145 @@
+//! The chosen route or card: its pictures, its speed, and its tests.
+
+use eframe::egui::{self, ColorImage, TextureHandle, Ui, vec2};
+
+use crate::figures::graph::gpu_state;
+use crate::figures::palette::{Status, Tone};
+use crate::figures::scene::Focus;
+use crate::figures::speeds;
+use crate::figures::text::{bold, plain};
+use crate::gui::app::App;
+use crate::gui::theme::colour;
+use crate::gui::view::View;
+use crate::gui::{canvas, widgets};
+use crate::model::picture::{self, Picture};
+use crate::model::{Evidence, Route, RouteId, TestKind, words};
+use crate::tables;
+
+pub fn show(ui: &mut Ui, app: &mut App, view: &View, focus: Focus) {
+    let evidence = &view.report.evidence;
+    let routes = speeds::routes_of(focus).map(|(id, name)| (id, name, evidence.route(id)));
+    match focus {
+        Focus::Pair(from, to) => {
+            app.focus = pair_picker(ui, evidence, from, to).or(app.focus);
+            widgets::caption(
+                ui,
+                match evidence.offered(from, to) {
+                    Some(true) => "The driver offers a direct route (peer-to-peer).",
+                    Some(false) => "The driver offers no direct route. That is normal.",
+                    None => "It is not known whether the driver offers a direct route.",
+                },
+            );
+        }
+        Focus::Gpu(gpu) => {
+            widgets::heading(ui, format!("GPU {gpu}: {}", evidence.gpu(gpu).map_or("", |gpu| gpu.short_name())));
+            widgets::caption(ui, format!("{}.", words::capital(&gpu_state(&view.report, gpu).1)));
+        }
+    }
+    if evidence.pasted.is_none() {
+        let mut shown = routes;
+        if matches!(focus, Focus::Pair(..)) {
+            shown.reverse();
+        }
+        pictures(ui, evidence, &shown);
+    }
+    widgets::heading(ui, "Speed");
+    canvas::show(ui, &speeds::of_focus(evidence, focus).scene(ui.available_width()), 1.0, |_| false);
+
+    let tested: Vec<(&str, &Route)> = routes
+        .iter()
+        .filter_map(|(_, name, route)| Some((*name, route.filter(|route| !route.tests.is_empty())?)))
+        .collect();
+    if !tested.is_empty() {
+        widgets::fold(ui, "Every test on this route", |ui| {
+            for (name, route) in &tested {
+                widgets::text(ui, *name, bold(14.0), Tone::Text);
+                ui.push_id(name, |ui| widgets::table(ui, &tables::tests(route)));
+            }
+        });
+    }
+    if let Some([place, expected, found]) = tested.iter().find_map(|(_, route)| tables::first_wrong_bytes(route)) {
+        widgets::fold(ui, "First wrong bytes", |ui| {
+            widgets::caption(ui, place);
+            widgets::code(ui, &format!("{expected}\n{found}"));
+        });
+    }
+}
+
+/// Returns the pair if the user changed it.
+pub fn pair_picker(ui: &mut Ui, evidence: &Evidence, from: u32, to: u32) -> Option<Focus> {
+    let (mut new_from, mut new_to) = (from, to);
+    ui.horizontal(|ui| {
+        ui.spacing_mut().button_padding = vec2(8.0, 3.0);
+        for (name, gpu) in [("From", &mut new_from), ("to", &mut new_to)] {
+            let label = widgets::heading(ui, name);
+            let picker =
+                egui::ComboBox::from_id_salt(name).selected_text(format!("GPU {gpu}")).width(80.0).show_ui(ui, |ui| {
+                    evidence
+                        .indices()
+                        .into_iter()
+                        .for_each(|index| _ = ui.selectable_value(gpu, index, format!("GPU {index}")));
+                });
+            picker.response.labelled_by(label.id);
+        }
+    });
+    // Choosing the GPU at the other end turns the route round.
+    ((new_from, new_to) != (from, to)).then_some(if new_from == new_to {
+        Focus::Pair(to, from)
+    } else {
+        Focus::Pair(new_from, new_to)
+    })
+}
+
+fn pictures(ui: &mut Ui, evidence: &Evidence, routes: &[(RouteId, &str, Option<&Route>); 2]) {
+    let side = ((ui.available_width() - 32.0) / 3.0).min(128.0).floor();
+    ui.horizontal_top(|ui| {
+        ui.spacing_mut().item_spacing.x = 12.0;
+        framed(ui, side, Some(&Picture::arrived(picture::sent())), "Sent", (Status::Unknown, String::new()));
+        for &(id, name, route) in routes {
+            let of_picture =
+                route.and_then(|route| route.tests.iter().find(|test| test.kind == TestKind::Picture)?.damage.as_ref());
+            let (status, state) = speeds::state(evidence, id);
+            let state = match (of_picture, route.map(|route| &route.outcome)) {
+                (Some(damage), _) => (Status::Fault, words::capital(&damage.to_string())),
+                // The speed has its own place below.
+                (_, Some(outcome)) if status == Status::Warning => (outcome.into(), outcome.label().to_owned()),
+                _ => (status, speeds::brief(&state).to_owned()),
+            };
+            framed(ui, side, route.and_then(|route| route.picture.as_ref()), name, state);
+        }
+    });
+}
+
+fn framed(ui: &mut Ui, side: f32, picture: Option<&Picture>, name: &str, (status, state): (Status, String)) {
+    ui.allocate_ui_with_layout(vec2(side, 0.0), egui::Layout::top_down(egui::Align::Center), |ui| {
+        ui.set_width(side);
+        ui.spacing_mut().item_spacing.y = 2.0;
+        let (rect, response) = ui.allocate_exact_size(vec2(side, side), egui::Sense::hover());
+        response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, format!("Picture: {name} {state}")));
+        match picture {
+            Some(picture) => egui::Image::new(&texture(ui, name, picture)).corner_radius(4).paint_at(ui, rect),
+            None => _ = ui.painter().rect_filled(rect, 4, colour(ui, Tone::Page)),
+        }
+        let border =
+            if status == Status::Fault { (2.0, colour(ui, Tone::Fault)) } else { (1.0, colour(ui, Tone::Border)) };
+        ui.painter().rect_stroke(rect, 4, border, egui::StrokeKind::Inside);
+        ui.add_space(2.0);
+        widgets::text(ui, name, plain(13.0), Tone::Text);
+        widgets::text(ui, state, bold(12.0), status.tone());
+    });
+}
+
+/// Keeps one texture for each frame on the card, and renews it when the picture changes.
+fn texture(ui: &Ui, name: &str, picture: &Picture) -> TextureHandle {
+    let id = egui::Id::unique(("picture", name));
+    let kept = ui.data(|data| data.get_temp::<(Picture, TextureHandle)>(id)).filter(|(shown, _)| shown == picture);
+    kept.map(|(_, texture)| texture).unwrap_or_else(|| {
+        let texture = ui.ctx().load_texture(
+            name,
+            ColorImage::from_rgb([picture::SIDE; 2], &picture.pixels()),
+            egui::TextureOptions::LINEAR,
+        );
+        ui.data_mut(|data| data.insert_temp(id, (picture.clone(), texture.clone())));
+        texture
+    })
+}

@@ -1,0 +1,103 @@
+//! Where a report came from: a demo and its story, pasted text, or an earlier day.
+
+use std::sync::Arc;
+
+use eframe::egui::{self, Ui};
+
+use super::comparison;
+use crate::compare::compare;
+use crate::figures::palette::Tone;
+use crate::figures::text::{bold, plain};
+use crate::gui::app::App;
+use crate::gui::view::View;
+use crate::gui::widgets;
+use crate::model::{Ending, RunKind, Source, Verdict, words};
+use crate::tables;
+
+/// The strip at the top of a page. `tells` is the kind of run whose story belongs on this page.
+pub fn strip(ui: &mut Ui, app: &mut App, view: Option<&Arc<View>>, tells: Option<RunKind>) {
+    let opened = view.filter(|view| view.is_opened).map(|view| &view.report.evidence);
+    let machine = app.launcher.demo.clone();
+    let label = match (opened, &machine) {
+        (Some(evidence), _) if evidence.source == Source::Pasted => evidence.label(),
+        (Some(evidence), _) => {
+            let saved = format!("Saved report of {}", tables::local_time(evidence.started));
+            Some(evidence.label().map_or(saved.clone(), |label| format!("{label}. {saved}")))
+        }
+        (None, Some(machine)) => {
+            Some(format!("Simulated: {}{}", machine.title, if machine.repaired { ", after the fix" } else { "" }))
+        }
+        (None, None) => None,
+    };
+    let Some(label) = label else { return };
+
+    let result = view.filter(|view| {
+        Some(view.report.evidence.kind) == tells
+            && !matches!(view.report.evidence.ending, Ending::Running | Ending::Stopped)
+    });
+    let machine = machine.filter(|machine| tells == Some(machine.shows));
+    let story = machine.as_ref().map(|machine| match (&machine.trouble.fix, machine.repaired) {
+        (Some(fix), true) => format!("The fix was: {fix}"),
+        _ => machine.story[usize::from(result.is_some())].clone(),
+    });
+    let fixable = result.filter(|view| {
+        view.report.verdict != Verdict::Pass
+            && machine.as_ref().is_some_and(|machine| machine.trouble.fix.is_some() && !machine.repaired)
+    });
+    let tone = if app.launcher.demo.is_some() || opened.is_some_and(|evidence| evidence.source == Source::Demo) {
+        Tone::Warning
+    } else {
+        Tone::Accent
+    };
+
+    widgets::tinted(ui, tone, 8.0, |ui| {
+        let words = |ui: &mut Ui| {
+            ui.spacing_mut().item_spacing.y = 2.0;
+            widgets::text(ui, label, bold(13.5), tone);
+            story.into_iter().for_each(|story| _ = widgets::text(ui, story, plain(13.5), Tone::Text));
+        };
+        widgets::with_controls(ui, words, |ui| {
+            if app.is_busy() {
+                return;
+            }
+            if let Some(before) = fixable.filter(|_| widgets::secondary(ui, "Apply the fix").clicked()) {
+                app.apply_fix(Arc::clone(before));
+            }
+            if opened.is_some() && widgets::small(ui, "Close").clicked() {
+                app.visit(app.launcher.demo.clone());
+            }
+        });
+    });
+}
+
+pub fn before_and_after(ui: &mut Ui, app: &App, after: &View) {
+    if let Some(before) =
+        app.before_fix.as_ref().filter(|before| before.report.evidence.kind == after.report.evidence.kind)
+    {
+        widgets::card(ui, |ui| {
+            widgets::heading(ui, "What the fix changed");
+            comparison::show(ui, &compare(&before.report, &after.report));
+        });
+    }
+}
+
+pub fn pasted(ui: &mut Ui, view: &View) {
+    let Some(pasted) = &view.report.evidence.pasted else { return };
+    widgets::card(ui, |ui| {
+        widgets::heading(ui, "What this text holds");
+        widgets::body(ui, format!("Recognised: {}.", words::list(&pasted.recognised)));
+        for contradiction in &pasted.contradictions {
+            widgets::text(ui, format!("Contradiction: {contradiction}"), plain(15.0), Tone::Warning);
+        }
+        if let Some((command, why)) = &pasted.next_command {
+            widgets::body(ui, format!("Run this next. {why}"));
+            widgets::copyable(ui, command);
+        }
+    });
+}
+
+/// The clipboard's text comes back as an event on a later frame.
+pub fn request_paste(ui: &Ui, app: &mut App, adds: bool) {
+    app.adds_next_paste = adds;
+    ui.ctx().send_viewport_cmd(egui::ViewportCommand::RequestPaste);
+}

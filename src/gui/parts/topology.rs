@@ -1,0 +1,59 @@
+//! The graph, with zoom, and traffic on the route under test.
+
+use eframe::egui::{self, Ui};
+
+use super::plots;
+use crate::figures::graph::Graph;
+use crate::figures::scene::Focus;
+use crate::figures::{Figure, catalog};
+use crate::gui::app::App;
+use crate::gui::view::View;
+use crate::gui::{canvas, widgets};
+use crate::model::RouteId;
+
+/// Below this, text is too small to read, and the graph pans instead of shrinking.
+const SMALLEST_FIT: f32 = 0.75;
+
+pub fn show(ui: &mut Ui, app: &mut App, view: &View, graph: &Graph, traffic: Option<RouteId>) {
+    let fit = (ui.available_width() / graph.scene.width).min(1.0);
+    let zoom_id = egui::Id::unique(("zoom", graph.scene.width as u32));
+    let mut zoom = ui.data(|data| data.get_temp::<f32>(zoom_id));
+    let scale = zoom.unwrap_or(fit.max(SMALLEST_FIT));
+
+    let title = |ui: &mut Ui| {
+        ui.spacing_mut().item_spacing.y = 2.0;
+        widgets::heading(ui, "How the cards are connected");
+        widgets::caption(
+            ui,
+            if scale > fit { "Click a card or a route. Drag to see the rest." } else { "Click a card or a route." },
+        );
+    };
+    widgets::with_controls(ui, title, |ui| {
+        plots::save_menu(ui, app, "the graph", view.report.evidence.label(), || -> Option<Figure> {
+            catalog::topology(&view.report)
+        });
+        if fit < 1.0 || zoom.is_some() {
+            for (label, wanted) in [("Zoom in", scale * 1.25), ("Zoom out", scale / 1.25), ("Fit", fit)] {
+                zoom = widgets::small(ui, label).clicked().then_some(wanted.clamp(fit, 2.0)).or(zoom);
+            }
+        }
+    });
+    zoom.into_iter().for_each(|zoom| _ = ui.data_mut(|data| data.insert_temp(zoom_id, zoom)));
+
+    let focus = app.focus.or(view.focus.filter(|_| !view.report.evidence.routes.is_empty()));
+    let is_chosen = |other: Focus| match (focus, other) {
+        (Some(Focus::Pair(a, b)), Focus::Pair(..)) => other == Focus::Pair(a.min(b), a.max(b)),
+        _ => focus == Some(other),
+    };
+    egui::ScrollArea::horizontal().scroll_source(egui::scroll_area::ScrollSource::ALL).show(ui, |ui| {
+        let shown = canvas::show(ui, &graph.scene, scale, |other| app.running.is_none() && is_chosen(other));
+        app.focus = shown.clicked.or(app.focus);
+        if let Some(route) = traffic {
+            canvas::traffic(ui, &graph.scene, &graph.path(route), shown.origin, scale);
+        }
+        crate::gui::pages::follow_keyboard(ui);
+    });
+    if !graph.footnote.is_empty() {
+        widgets::caption(ui, &graph.footnote);
+    }
+}

@@ -1,0 +1,89 @@
+//! The banner of a finished or a running test.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use eframe::egui::Ui;
+
+use crate::export::Format;
+use crate::figures::palette::Tone;
+use crate::figures::text::{bold, plain};
+use crate::gui::app::App;
+use crate::gui::files::Subject;
+use crate::gui::runs::Running;
+use crate::gui::view::View;
+use crate::gui::widgets;
+use crate::model::{RunKind, words};
+
+/// After this long without progress, the window says that it is waiting.
+const STALL: Duration = Duration::from_millis(1500);
+
+/// `action` adds the page's own button, to the right of those that export.
+pub fn finished(ui: &mut Ui, app: &mut App, view: &Arc<View>, action: impl FnOnce(&mut Ui, &mut App)) {
+    let report = &view.report;
+    widgets::banner(ui, Some(report.verdict.into()), &report.headline, &report.summary, |ui| {
+        ui.add_enabled_ui(!app.is_busy(), |ui| action(ui, app));
+        if !report.evidence.gpus.is_empty() || report.evidence.pasted.is_some() {
+            more(ui, app, view);
+            if widgets::secondary(ui, "Save picture").clicked() {
+                app.export(Subject::Report(Arc::clone(view)), Format::Png);
+            }
+        }
+    });
+}
+
+fn more(ui: &mut Ui, app: &mut App, view: &Arc<View>) {
+    let button = widgets::secondary(ui, "More");
+    widgets::menu(&button, |ui| {
+        if view.report.evidence.kind != RunKind::Stress && view.report.evidence.pasted.is_none() {
+            if ui.add_enabled_ui(!app.is_busy(), |ui| widgets::entry(ui, "Check thoroughly (takes longer)")).inner {
+                app.check(crate::runner::CheckOptions { thorough: true, ..Default::default() });
+            }
+            ui.separator();
+        }
+        for (format, label) in [
+            (Format::Html, "Save a full report to send or print (HTML)"),
+            (Format::Md, "Save a short report for a forum (Markdown)"),
+            (Format::Svg, "Save the picture as SVG"),
+            (Format::Csv, "Save every measurement (CSV)"),
+            (Format::Json, "Save a file that PeerScope can open (JSON)"),
+        ] {
+            if widgets::entry(ui, label) {
+                app.export(Subject::Report(Arc::clone(view)), format);
+            }
+        }
+        ui.separator();
+        ui.checkbox(&mut app.with_identifiers, "Include serial numbers and names");
+    });
+}
+
+pub fn running(ui: &mut Ui, running: &Running) {
+    let (progress, is_stalled) = {
+        let live = running.live();
+        (live.progress.clone(), live.question.is_none() && live.advanced.is_some_and(|at| at.elapsed() > STALL))
+    };
+    let title = match running.kind {
+        _ if running.task.is_stopping() => "Stopping…",
+        RunKind::Stress => "Stress test running",
+        _ => "Checking…",
+    };
+    let step = progress.step.map_or("Getting ready".to_owned(), |step| step.to_string());
+    let state = match progress.seconds_left {
+        _ if is_stalled => format!("{step}. No answer yet; PeerScope waits a little longer."),
+        Some(seconds) => format!("{step}. About {} left.", words::duration(seconds.ceil().max(1.0))),
+        None => format!("{step}."),
+    };
+    widgets::card(ui, |ui| {
+        let words = |ui: &mut Ui| {
+            ui.spacing_mut().item_spacing.y = 4.0;
+            widgets::text(ui, title, bold(20.0), Tone::Text);
+            widgets::text(ui, plain(15.0).fit(&state, ui.available_width()), plain(15.0), Tone::Dim);
+        };
+        widgets::with_controls(ui, words, |ui| {
+            if widgets::secondary(ui, "Stop").clicked() {
+                running.task.stop();
+            }
+        });
+        widgets::progress(ui, progress.fraction);
+    });
+}

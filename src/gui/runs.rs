@@ -1,0 +1,93 @@
+//! A check or a stress test that is running, as the window sees it.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use eframe::egui;
+
+use super::task::Task;
+use super::view::View;
+use crate::diagnose::diagnose;
+use crate::model::{Acs, Address, Evidence, Finding, RunKind};
+use crate::runner::{Finished, Observer, Progress, Session};
+use crate::store::Store;
+use crate::supervisor::Launcher;
+
+const VIEW_INTERVAL: Duration = Duration::from_millis(100);
+
+#[derive(Default)]
+pub struct Live {
+    pub view: Option<Arc<View>>,
+    pub progress: Progress,
+    /// When the run last got anywhere.
+    pub advanced: Option<Instant>,
+    /// The run waits while this holds the risks of the direct tests.
+    pub question: Option<Vec<Finding>>,
+    pub allows_direct: bool,
+    pub warnings: Vec<String>,
+}
+
+pub struct Running {
+    pub kind: RunKind,
+    pub task: Task<Arc<View>>,
+    live: Arc<Mutex<Live>>,
+}
+
+fn lock(live: &Mutex<Live>) -> MutexGuard<'_, Live> {
+    live.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Running {
+    pub fn start(
+        context: &egui::Context,
+        kind: RunKind,
+        (launcher, store, acs): (Launcher, Store, Vec<(Address, Acs)>),
+        run: impl FnOnce(Session<'_>) -> anyhow::Result<Finished> + Send + 'static,
+    ) -> Self {
+        let live = Arc::new(Mutex::new(Live::default()));
+        let (shared, waker) = (Arc::clone(&live), context.clone());
+        let task = Task::spawn(context, move |stop| {
+            let mut observer = Watcher { live: &shared, context: waker, stop, viewed: None };
+            let finished = run(Session { launcher, store: &store, stop, observer: &mut observer, acs })?;
+            Ok(View::of(finished.report, false))
+        });
+        Self { kind, task, live }
+    }
+
+    pub fn live(&self) -> MutexGuard<'_, Live> {
+        lock(&self.live)
+    }
+}
+
+struct Watcher<'a> {
+    live: &'a Mutex<Live>,
+    context: egui::Context,
+    stop: &'a AtomicBool,
+    viewed: Option<Instant>,
+}
+
+impl Observer for Watcher<'_> {
+    fn progress(&mut self, evidence: &Evidence, progress: &Progress) {
+        let is_due = !evidence.gpus.is_empty() && self.viewed.is_none_or(|at| at.elapsed() > VIEW_INTERVAL);
+        let view = is_due.then(|| View::of(diagnose(evidence.clone()), false));
+        let mut live = lock(self.live);
+        (live.progress, live.advanced) = (progress.clone(), Some(Instant::now()));
+        if view.is_some() {
+            (live.view, self.viewed) = (view, Some(Instant::now()));
+        }
+    }
+
+    fn allow_direct(&mut self, risks: &[Finding]) -> bool {
+        lock(self.live).question = Some(risks.to_vec());
+        self.context.request_repaint();
+        while lock(self.live).question.is_some() && !self.stop.load(Ordering::Relaxed) {
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        lock(self.live).allows_direct
+    }
+
+    fn warn(&mut self, message: String) {
+        lock(self.live).warnings.push(message);
+    }
+}

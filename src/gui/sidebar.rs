@@ -1,0 +1,126 @@
+//! The pages, the theme and the machine picker.
+
+use eframe::egui::{self, Align, Align2, Layout, Role, Sense, Ui, WidgetInfo, vec2};
+use strum::IntoEnumIterator;
+
+use super::app::App;
+use super::pages::Page;
+use super::settings::Look;
+use super::theme::{self, RADIUS, colour};
+use super::widgets;
+use crate::figures::palette::{Paint, Tone};
+use crate::figures::text::{Font, bold, plain};
+use crate::model::RunKind;
+
+pub fn show(ui: &mut Ui, app: &mut App) {
+    let frame = egui::Frame::new().fill(colour(ui, Tone::Card)).inner_margin(12);
+    egui::Panel::left("sidebar").frame(frame).exact_size(184.0).resizable(false).show(ui, |ui| {
+        ui.add_space(12.0);
+        ui.horizontal(|ui| {
+            ui.add_space(12.0);
+            widgets::text(ui, "PeerScope", bold(20.0), Tone::Text);
+        });
+        ui.add_space(12.0);
+        ui.spacing_mut().item_spacing.y = 2.0;
+        for page in Page::iter() {
+            let is_working = app.running.as_ref().map(|running| Page::of(running.kind)).or(app
+                .pages
+                .pi
+                .is_running()
+                .then_some(Page::Pi))
+                == Some(page);
+            if row(ui, page.icon(), &page.to_string(), app.page == page, is_working).clicked() {
+                app.page = page;
+            }
+        }
+        ui.with_layout(Layout::bottom_up(Align::Min), |ui| {
+            ui.spacing_mut().item_spacing.y = 6.0;
+            ui.add_enabled_ui(!app.is_busy(), |ui| machine_picker(ui, app));
+            widgets::caption(ui, "Machine");
+            ui.add_space(4.0);
+            let is_dark = ui.visuals().dark_mode;
+            let (icon, label) = if is_dark {
+                (lucide_icons::Icon::Sun, "Light theme")
+            } else {
+                (lucide_icons::Icon::Moon, "Dark theme")
+            };
+            if row(ui, icon, label, false, false).clicked() {
+                app.settings.theme = if is_dark { Look::Light } else { Look::Dark };
+                theme::choose(ui.ctx(), app.settings.theme);
+                app.settings.save(&app.store);
+            }
+        });
+    });
+}
+
+fn row(ui: &mut Ui, icon: lucide_icons::Icon, label: &str, is_chosen: bool, is_working: bool) -> egui::Response {
+    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 40.0), Sense::click());
+    response.widget_info(|| WidgetInfo::selected(Role::Tab, true, is_chosen, label));
+    if is_chosen || response.hovered() {
+        ui.painter().rect_filled(
+            rect,
+            RADIUS,
+            colour(ui, if is_chosen { Paint(Tone::Accent, 0.12) } else { Paint(Tone::Border, 0.5) }),
+        );
+    }
+    let ink = |otherwise: Tone| colour(ui, if is_chosen { Tone::Accent } else { otherwise });
+    ui.painter().text(
+        rect.left_center() + vec2(21.0, 0.0),
+        Align2::CENTER_CENTER,
+        char::from(icon),
+        theme::icon_font(18.0),
+        ink(Tone::Dim),
+    );
+    ui.painter().text(
+        rect.left_center() + vec2(42.0, 0.0),
+        Align2::LEFT_CENTER,
+        label,
+        theme::font(Font { size: 15.0, bold: is_chosen }),
+        ink(Tone::Text),
+    );
+    if is_working {
+        ui.painter().circle_filled(rect.right_center() - vec2(16.0, 0.0), 4.0, colour(ui, Tone::Accent));
+    }
+    response
+}
+
+fn machine_picker(ui: &mut Ui, app: &mut App) {
+    let (title, name, tone, fill) = match &app.launcher.demo {
+        Some(machine) => ("Demo: simulated", machine.title.as_str(), Tone::Warning, Tone::Warning.soft()),
+        None => ("This computer", "or pick a demo", Tone::Text, Tone::Page.into()),
+    };
+    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 56.0), Sense::click());
+    response.widget_info(|| WidgetInfo::labeled(Role::ComboBox, ui.is_enabled(), format!("Machine: {title}, {name}")));
+    let border = if response.hovered() { Tone::Accent.into() } else { tone.edge() };
+    let (painter, ink) = (ui.painter(), colour(ui, tone));
+    painter.rect(rect, RADIUS, colour(ui, fill), (1.0, colour(ui, border)), egui::StrokeKind::Inside);
+    painter.text(rect.left_top() + vec2(10.0, 18.0), Align2::LEFT_CENTER, title, theme::font(bold(13.5)), ink);
+    painter.text(
+        rect.left_top() + vec2(10.0, 38.0),
+        Align2::LEFT_CENTER,
+        plain(12.0).fit(name, rect.width() - 14.0),
+        theme::font(plain(12.0)),
+        ink,
+    );
+    painter.text(
+        rect.right_top() + vec2(-16.0, 18.0),
+        Align2::CENTER_CENTER,
+        char::from(lucide_icons::Icon::ChevronsUpDown),
+        theme::icon_font(15.0),
+        ink,
+    );
+
+    widgets::menu(&response, |ui| {
+        let mut chosen = widgets::entry(ui, "This computer").then_some(None);
+        for (kind, title) in
+            [(RunKind::Check, "Simulated machines to check"), (RunKind::Stress, "Simulated machines to stress")]
+        {
+            ui.separator();
+            ui.label(egui::RichText::new(title).small().color(colour(ui, Tone::Dim)));
+            for machine in app.demos.iter().filter(|machine| machine.shows == kind) {
+                chosen = chosen.take().or(widgets::entry(ui, &machine.title).then(|| Some(machine.clone())));
+            }
+        }
+        chosen.into_iter().for_each(|demo| app.visit(demo));
+    });
+}

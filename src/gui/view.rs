@@ -1,0 +1,30 @@
+//! A report with its figures worked out, off the window's thread.
+
+use std::sync::Arc;
+
+use crate::figures::graph::Graph;
+use crate::figures::scene::Focus;
+use crate::figures::{Figure, catalog, speeds};
+use crate::model::Report;
+
+pub struct View {
+    pub report: Report,
+    pub graph: Option<Graph>,
+    pub plots: Vec<Figure>,
+    pub focus: Option<Focus>,
+    /// It came from a file or from the past, rather than from a run in this window.
+    pub is_opened: bool,
+}
+
+impl View {
+    pub fn of(report: Report, is_opened: bool) -> Arc<Self> {
+        let focus = speeds::default_focus(&report.evidence);
+        Arc::new(Self {
+            graph: Graph::of(&report),
+            plots: catalog::plots(&report.evidence, focus),
+            focus,
+            is_opened,
+            report,
+        })
+    }
+}
