@@ -88,11 +88,11 @@ pub struct Trouble {
     /// A GPU and the lanes that it is left with.
     pub narrow: Option<(u32, u32)>,
     pub cuda_hidden: bool,
-    /// What CUDA does when it starts.
-    pub start_up: Option<Failure>,
     /// The supply gives out under repeated swings to more than this.
     pub supply_watts: Option<f64>,
     pub hot_gpu: Option<u32>,
+    /// The cards' own temperature limit, where it is lower than usual.
+    pub slowdown_celsius: Option<u32>,
 }
 
 /// The direct route between two GPUs, in both directions.

@@ -76,7 +76,6 @@ impl App {
         has_dialogs: bool,
     ) -> Self {
         theme::install(context);
-        theme::choose(context, settings.theme);
         let mut app = Self {
             context: context.clone(),
             store,
@@ -321,6 +320,7 @@ impl App {
 
 impl eframe::App for App {
     fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
+        theme::choose(ui.ctx(), self.settings.theme);
         self.collect_results();
         if let Some(size) =
             ui.input(|input| input.viewport().inner_rect.filter(|_| input.viewport().maximized != Some(true)))

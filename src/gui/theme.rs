@@ -70,6 +70,7 @@ fn restyle(style: &mut egui::Style, dark: bool) {
     style.spacing.button_padding = vec2(12.0, 6.0);
     style.spacing.interact_size.y = 24.0;
     style.spacing.icon_width = 18.0;
+    style.spacing.icon_spacing = 6.0;
     style.spacing.icon_width_inner = 10.0;
     style.spacing.menu_margin = 8.into();
     style.spacing.scroll = egui::style::ScrollStyle {

@@ -72,6 +72,11 @@ pub fn column(ui: &mut Ui, width: f32, contents: impl FnOnce(&mut Ui)) {
     });
 }
 
+/// A line whose labels are centred beside controls as tall as a large button.
+pub fn row(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
+    ui.allocate_ui_with_layout(vec2(ui.available_width(), 36.0), Layout::left_to_right(Align::Center), contents);
+}
+
 /// Text on the left, and controls at the right edge, added from right to left. The text gets the room that is left.
 pub fn with_controls(ui: &mut Ui, words: impl FnOnce(&mut Ui), controls: impl FnOnce(&mut Ui)) {
     ui.with_layout(Layout::right_to_left(Align::Min), |ui| {

@@ -119,6 +119,11 @@ impl<'a> Run<'a> {
         run
     }
 
+    /// How many of the machine's seconds pass in one on the wall clock.
+    pub fn time_scale(&self) -> f64 {
+        if self.session.launcher.demo.is_some() { crate::demo::TIME_SCALE } else { 1.0 }
+    }
+
     fn lose_journal(&mut self, error: &anyhow::Error) {
         // A journal that stops halfway would blame the wrong step for a later freeze.
         self.journal.take().into_iter().for_each(Journal::remove);
@@ -135,7 +140,7 @@ impl<'a> Run<'a> {
             Record::Sampled(sample) => {
                 let planned = self.evidence.stress.as_ref().map_or(1.0, |stress| stress.planned_seconds);
                 self.progress.fraction = (sample.seconds / planned).min(1.0);
-                self.progress.seconds_left = Some((planned - sample.seconds).max(0.0));
+                self.progress.seconds_left = Some((planned - sample.seconds).max(0.0) / self.time_scale());
             }
             _ => {}
         }

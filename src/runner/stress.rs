@@ -2,7 +2,6 @@
 
 use super::run::{Abort, Failure, Run, choose};
 use super::{Finished, Session};
-use crate::demo::TIME_SCALE;
 use crate::model::{Evidence, Halt, Load, Record, RouteId, RunKind, Stage, Step, Stress, Tally, Via, words};
 use crate::store::avoided::Avoided;
 use crate::supervisor::{START_PATIENCE, TEST_PATIENCE};
@@ -60,7 +59,7 @@ impl Run<'_> {
         if gpus.is_empty() || !self.open(&gpus, BUFFER_BYTES)? {
             return Ok(());
         }
-        let planned_seconds = options.seconds * if self.session.launcher.demo.is_some() { TIME_SCALE } else { 1.0 };
+        let planned_seconds = options.seconds * self.time_scale();
         let tallies = gpus.iter().map(|&gpu| Tally { gpu, ..Tally::default() }).collect();
         let stress = Stress { planned_seconds, planted: options.self_test, tallies, ..Stress::default() };
         self.amend(|evidence| evidence.stress = Some(stress));

@@ -1,6 +1,6 @@
 //! What the three layers of a demo machine say about it.
 
-use super::{Simulator, burn, layout, suffer};
+use super::{Simulator, burn, layout};
 use crate::backend::{Survey, Surveyor};
 use crate::model::{
     Address, Claim, ComputeMode, Counter, Fault, Gpu, Host, Iommu, Layer, Link, NvLink, NvRemote, Os, Port,
@@ -69,7 +69,7 @@ impl Surveyor for Simulator {
             display: Some(self.machine.gpus[index as usize].display),
             busy_percent: Some(0),
             temperature_c: Some(burn::idle_celsius(index) as u32),
-            slowdown_c: Some(96),
+            slowdown_c: self.machine.trouble.slowdown_celsius.or(Some(96)),
             power_limit_w: Some(card.watts),
             card_link: port.max_link,
             max_link: port.max_link,
@@ -85,9 +85,7 @@ impl Surveyor for Simulator {
 
     fn survey_cuda(&mut self) -> Survey {
         let machine = &self.machine;
-        if let Err(fault) = suffer(machine.trouble.start_up) {
-            return Survey::without_gpus(Layer::Failed(fault));
-        }
+
         if machine.trouble.cuda_hidden {
             return Survey::without_gpus(Layer::Failed(Fault::new(
                 Fault::NO_DEVICE,

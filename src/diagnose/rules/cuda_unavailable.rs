@@ -31,9 +31,11 @@ fn check(evidence: &Evidence) -> Vec<Finding> {
         })
         .collect();
     let has_driver = evidence.gpus.iter().any(|gpu| !no_driver::lacks_driver(evidence, gpu));
+    let is_just_absent = no_gpu::is_certain(evidence)
+        && matches!(evidence.driver.cuda.code(), Some(Fault::NO_DEVICE | Fault::STUB_LIBRARY));
     let failed = matches!(evidence.driver.cuda, Layer::Failed(_))
         && explained.is_empty()
-        && (has_driver || (evidence.gpus.is_empty() && !no_gpu::is_certain(evidence)));
+        && (has_driver || (evidence.gpus.is_empty() && !is_just_absent));
     if !failed && refused.is_empty() {
         return Vec::new();
     }

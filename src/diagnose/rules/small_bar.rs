@@ -19,6 +19,10 @@ pub fn step(evidence: &Evidence) -> Advice {
     )
 }
 
+fn is_failed_mapping(line: &Citation) -> bool {
+    line.topic == Topic::TransferError && line.text.contains("mapping of buffer object failed")
+}
+
 fn check(evidence: &Evidence) -> Vec<Finding> {
     let is_past =
         |event: &LogEvent| routes::gpu_of(evidence, event).and_then(|gpu| evidence.gpu(gpu)).is_some_and(Gpu::usable);
@@ -52,6 +56,13 @@ fn check(evidence: &Evidence) -> Vec<Finding> {
             .evidence(sizes)
             .step(step(evidence))
     };
+    if unmapped.is_empty() && evidence.pasted.iter().flat_map(|pasted| &pasted.citations).any(is_failed_mapping) {
+        let detail = "A program could not map one card's memory for another. A memory window (BAR1) that is too small is the usual cause.";
+        return vec![
+            Finding::new(RULE.code, Severity::Warning, Vec::new(), "A direct route could not be set up", detail)
+                .step(step(evidence)),
+        ];
+    }
     unmapped.into_iter().map(finding).collect()
 }
 

@@ -154,7 +154,7 @@ fn setup(ui: &mut Ui, app: &mut App, evidence: &Evidence) {
         "Long work for your GPUs, to feel how much of a card a desktop needs. The digits are hexadecimal.",
     );
     let parsed = position::parse(typed);
-    ui.horizontal(|ui| {
+    widgets::row(ui, |ui| {
         let label = widgets::body(ui, "From position");
         let field = ui
             .add(egui::TextEdit::singleline(typed).desired_width(190.0).char_limit(40).margin(8))
@@ -289,7 +289,7 @@ fn slider(ui: &mut Ui, state: &mut State, evidence: &Evidence, gpus: &[u32]) {
         }
         widgets::body(ui, "Smoothest desktop");
     });
-    ui.horizontal(|ui| {
+    widgets::row(ui, |ui| {
         let mut changed = false;
         for (name, value, range) in
             [("Chunk", &mut pace.chunk_ms, Pace::CHUNK_MS), ("Sleep", &mut pace.sleep_ms, Pace::SLEEP_MS)]

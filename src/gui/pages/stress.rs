@@ -114,7 +114,8 @@ fn setup(ui: &mut Ui, app: &mut App) {
                 .and_then(|value| Some(value.get_help()?.to_string()))
                 .unwrap_or_default();
             ui.horizontal(|ui| {
-                widgets::column(ui, 96.0, |ui| _ = ui.radio_value(&mut state.pattern, pattern, pattern.to_string()));
+                let radio = ui.radio_value(&mut state.pattern, pattern, pattern.to_string());
+                ui.add_space(96.0 - radio.rect.width());
                 widgets::caption(ui, meaning);
             });
         }

@@ -1,0 +1,205 @@
+//! The real window, driven through its accessible labels, with real workers behind it.
+
+use eframe::egui::{Event, Key, Modifiers};
+use egui_kittest::Harness;
+use egui_kittest::kittest::Queryable;
+
+use crate::support::*;
+
+struct Window<A: eframe::App + 'static>(Harness<'static, A>);
+
+fn open(home: &Home, demo: Option<&str>) -> Window<impl eframe::App + use<>> {
+    let (folder, demo) = (home.path().to_owned(), demo.map(str::to_owned));
+    let builder = Harness::builder().with_size([1280.0, 1600.0]);
+    Window(builder.build_eframe(move |creation| {
+        peerscope::window_for_tests(&creation.egui_ctx, executable(), folder, demo.as_deref()).unwrap()
+    }))
+}
+
+impl<A: eframe::App + 'static> Window<A> {
+    fn shows(&self, text: &str) -> bool {
+        self.0.query_all_by_label_contains(text).next().is_some()
+    }
+
+    #[track_caller]
+    fn wait_for(&mut self, text: &str) {
+        wait_until(text, || {
+            self.0.step();
+            self.shows(text)
+        });
+        self.0.run_steps(2);
+    }
+
+    #[track_caller]
+    fn click(&mut self, label: &str) {
+        self.wait_for(label);
+        let exact = self.0.query_all_by_label(label).next();
+        exact.or_else(|| self.0.query_all_by_label_contains(label).next()).unwrap().click_accesskit();
+        self.0.run_steps(3);
+    }
+}
+
+#[test]
+fn a_check_shows_the_verdict_the_route_the_plots_and_saves_a_picture() {
+    let home = Home::new();
+    let mut window = open(&home, Some(&home.machine(3, "routes = [{ gpus = [1, 2], damage = 'zeros' }]")));
+    window.click("Start check");
+    window.wait_for("GPU 1 and GPU 2 damage the data they send each other");
+    assert!(window.shows("Simulated: Test bench") && window.shows("Picture: Direct 100% arrived as zeros"));
+    window.click("First wrong bytes");
+    window.wait_for("Found    00 00 00 00");
+
+    window.click("GPU 0, Test card: works on its own");
+    window.wait_for("Picture: To the card Data intact");
+    window.click("Save picture");
+    window.wait_for("Saved without a file dialog");
+    assert_eq!(home.files("exports", "png").len(), 1);
+
+    window.click("Plots");
+    window.click("Save Direct speed");
+    window.click("As a table (CSV)");
+    wait_until("the table is saved", || home.files("exports", "csv").len() == 1);
+    window.click("Devices");
+    window.wait_for("Who sees which GPU");
+}
+
+#[test]
+fn the_window_stays_live_through_a_hang_and_stop_ends_it() {
+    let home = Home::new();
+    let mut window =
+        open(&home, Some(&home.machine(2, "iommu = true\nroutes = [{ gpus = [0, 1], failure = 'hang' }]")));
+    window.click("Start check");
+    window.wait_for("This set-up already looks risky");
+    window.click("Run the direct tests");
+    window.wait_for("GPU 0 is writing to GPU 1. No answer yet");
+    window.click("Devices");
+    window.wait_for("The cards");
+    window.click("Check");
+    window.click("Stop");
+    window.wait_for("Check again");
+    assert_eq!(home.json(&["reports"]).1.as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn skipping_the_direct_tests_is_no_pass() {
+    let home = Home::new();
+    let mut window = open(&home, Some(&home.machine(2, "iommu = true")));
+    window.click("Start check");
+    window.click("Skip them");
+    window.wait_for("Route of GPU 0 and GPU 1: Skipped");
+}
+
+#[test]
+fn a_crash_is_shown_and_applying_the_fix_shows_before_and_after() {
+    let home = Home::new();
+    let mut window =
+        open(&home, Some(&home.machine(2, "fix = 'Mend it.'\nroutes = [{ gpus = [0, 1], failure = 'crash' }]")));
+    window.click("Start check");
+    window.click("Apply the fix");
+    window.wait_for("Gone: Transfers between GPU 0 and GPU 1 end in an error");
+
+    window.click("Reports");
+    window.click("Tick: Both GPUs");
+    window.click("Tick: Transfers");
+    window.click("Compare");
+    window.wait_for("Before: Fault");
+    window.click("Open: Transfers");
+    window.wait_for("Saved report of");
+}
+
+#[test]
+fn the_picker_goes_to_a_demo_whose_stress_test_tells_its_reboot() {
+    let home = Home::new();
+    let mut window = open(&home, Some("no-peer"));
+    window.click("Machine: ");
+    window.click("Weak power supply");
+    window.click("Start stress test");
+    window.wait_for("each card had passed alone");
+    assert!(window.shows("The last seconds"));
+}
+
+#[test]
+fn pi_pauses_follows_the_slider_and_resumes_after_a_stop() {
+    let home = Home::new();
+    let mut window = open(&home, Some(&home.machine(1, "")));
+    window.click("Pi");
+    window.click("Compute");
+    window.wait_for("A dot that stutters");
+    window.0.get_by_role(eframe::egui::Role::Slider).focus();
+    window.0.run_steps(2);
+    for _ in 0..3 {
+        window.0.key_press(Key::ArrowLeft);
+        window.0.run_steps(2);
+    }
+    assert!(window.shows("Uses 74% of the GPU"));
+    window.click("Pause");
+    window.wait_for("Paused at");
+    window.click("Stop");
+    window.wait_for("Position 100,000,000 is under 1% done");
+}
+
+#[test]
+fn pasted_text_is_explained_and_nonsense_is_refused() {
+    let home = Home::new();
+    let mut window = open(&home, Some("no-peer"));
+    window.0.event(Event::Paste("hello".to_owned()));
+    window.wait_for("Nothing in this text was recognised");
+    window.0.event(Event::Paste("NVRM: Xid (PCI:0000:21:00): 79, pid=1, GPU has fallen off the bus.".to_owned()));
+    window.wait_for("A GPU dropped off the computer");
+    assert!(window.shows("From pasted text") && !window.shows("Simulated"));
+}
+
+#[test]
+fn a_check_can_be_run_from_the_keyboard_alone() {
+    let home = Home::new();
+    let mut window = open(&home, Some(&home.machine(2, "")));
+    window.wait_for("Start check");
+    wait_until("Tab reaches the button", || {
+        window.0.key_press(Key::Tab);
+        window.0.run_steps(2);
+        window.0.get_by_label("Start check").is_focused()
+    });
+    window.0.key_press(Key::Enter);
+    window.wait_for("Both GPUs pass data to each other correctly");
+    window.0.key_press_modifiers(Modifiers::COMMAND, Key::Num2);
+    window.wait_for("Speed against transfer size");
+}
+
+#[test]
+fn settings_of_format_1_are_read_and_the_theme_is_remembered() {
+    let home = Home::new();
+    home.write("settings.json", include_str!("../formats/1/settings.json"));
+    open(&home, Some("no-peer")).click("Light theme");
+    open(&home, Some("no-peer")).wait_for("Dark theme");
+}
+
+#[test]
+#[ignore = "needs a computer without an NVIDIA GPU"]
+fn without_a_gpu_the_window_offers_the_demos_and_check_exits_3() {
+    let home = Home::new();
+    let ran = home.run(&["check"]);
+    assert!(ran.status == 3 && ran.out.contains("No NVIDIA GPU was found"), "{ran:?}");
+    let mut window = open(&home, None);
+    window.wait_for("No NVIDIA GPU was found");
+    window.click("Faulty PCIe switch");
+    window.wait_for("4 GPUs found");
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn hardware_passes_from_the_windows_own_button() {
+    let home = Home::new();
+    let mut window = open(&home, None);
+    window.click("Start check");
+    wait_until("there is a verdict", || {
+        window.0.step();
+        if window.shows("can freeze the whole computer") {
+            window.click("Run the direct tests");
+        }
+        window.shows("Check again")
+    });
+    assert!(window.shows("correctly"));
+    window.click("Stress");
+    window.click("Start stress test");
+    window.wait_for("A weak power supply can then restart");
+}
