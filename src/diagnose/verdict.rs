@@ -13,7 +13,12 @@ pub fn judge(evidence: &Evidence, findings: &[Finding]) -> (Verdict, String, Str
             let summary = format!("{}. A check shows whether that does any harm.", first.title);
             return (Verdict::Warning, untested(evidence).0, summary);
         }
-        Some(first) if first.severity == Severity::Warning => return told_by(Verdict::Warning, first),
+        Some(first) if first.severity == Severity::Warning => {
+            let is_whole = evidence.source == Source::Pasted
+                || evidence.routes.iter().all(|route| route.outcome == Outcome::Intact);
+            let caveat = if is_whole { "" } else { " Some routes were not tested." };
+            return (Verdict::Warning, first.title.clone(), format!("{}{caveat}", first.detail));
+        }
         _ => {}
     }
     if let Some((headline, summary)) = passed(evidence) {

@@ -32,7 +32,7 @@ impl Bars {
         let (font, figure_font) = (plain(13.0), bold(13.0));
         let left = bars().map(|bar| font.width(&bar.label)).fold(0.0, f32::max).min(width * 0.45) + 12.0;
         let highest = bars()
-            .flat_map(|bar| bar.gbps.into_iter().chain(bar.normal.map(|range| range.1)))
+            .filter_map(|bar| Some(bar.gbps?.max(bar.normal.map_or(0.0, |range| range.1))))
             .fold(f64::MIN_POSITIVE, f64::max);
         let x = |gbps: f64| left + (gbps / highest) as f32 * (width - left - 80.0);
 

@@ -21,6 +21,7 @@ static MARKS: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// The events in a kernel log, one for each kind and device, in order of first appearance.
+#[cfg_attr(windows, allow(dead_code, reason = "Windows has no kernel log of its own to read"))]
 pub fn events(text: &str) -> Vec<LogEvent> {
     let mut log = Log::default();
     for (number, line) in text.lines().enumerate() {

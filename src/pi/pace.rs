@@ -14,7 +14,7 @@ impl Pace {
     /// The longest chunk leaves room under 100 ms for a card that slows down.
     pub const CHUNK_MS: RangeInclusive<f64> = 0.5..=80.0;
     pub const SLEEP_MS: RangeInclusive<f64> = 0.0..=1000.0;
-    pub const FASTEST: Self = Self { chunk_ms: 50.0, sleep_ms: 0.0 };
+    pub const FASTEST: Self = Self { chunk_ms: 64.0, sleep_ms: 0.0 };
 
     /// The slider, from 0 (fastest) to 100 (smoothest desktop).
     pub fn at(responsiveness: u8) -> Self {
@@ -75,10 +75,10 @@ mod tests {
             for _ in 0..12 {
                 let indices = sizer.next(Pace::FASTEST);
                 seconds = 2e-5 + indices as f64 / indices_per_second;
-                assert!(seconds < 0.06);
+                assert!(seconds < 0.065);
                 sizer.measured(indices, seconds);
             }
-            assert!(seconds > 0.049);
+            assert!(seconds > 0.063);
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::backend::{Handle, Result};
 use crate::model::Fault;
 
 const CHECK_PTX: &str = include_str!("../../../kernels/ptx/check.ptx");
-const SCRATCH_BYTES: usize = 4096;
+const SCRATCH_BYTES: usize = 64;
 
 pub struct Context {
     pub handle: Handle,
@@ -21,6 +21,7 @@ pub struct Context {
     pub streams: [CUstream; 2],
     /// A little GPU memory for kernels' results.
     pub scratch: u64,
+    scratch_copy: u64,
     /// A word of pinned main memory that the gate kernel waits on.
     pub gate: u64,
     kernels: HashMap<&'static str, CUfunction>,
@@ -47,6 +48,7 @@ impl Context {
                 )?,
                 streams: [stream()?, stream()?],
                 scratch: allocate(SCRATCH_BYTES)?,
+                scratch_copy: allocate_pinned(SCRATCH_BYTES)?,
                 gate: allocate_pinned(size_of::<u32>())?,
                 kernels: HashMap::new(),
             }
@@ -115,15 +117,19 @@ impl Context {
         unsafe { cuda::cuMemsetD8Async(self.scratch, 0, SCRATCH_BYTES, self.streams[0]) }
     }
 
-    /// Waits for the first stream, then reads the scratch memory.
+    /// The start of the scratch memory, once the first stream's work is done. Going through pinned memory takes one
+    /// wait instead of two, and the GPU idles for as long as a thread takes to wake.
     pub fn read_scratch(&self, words: usize) -> Result<Vec<u64>> {
-        let bytes = self.download(self.scratch, (words * 8).min(SCRATCH_BYTES))?;
-        Ok(bytes.as_chunks::<8>().0.iter().map(|word| u64::from_le_bytes(*word)).collect())
+        let words = words.min(SCRATCH_BYTES / 8);
+        // SAFETY: both buffers have room, and the copy is over after the wait.
+        unsafe {
+            cuda::cuMemcpyDtoHAsync_v2(self.scratch_copy as *mut u8, self.scratch, words * 8, self.streams[0])?;
+            self.wait(0)?;
+            Ok(std::slice::from_raw_parts(self.scratch_copy as *const u64, words).to_vec())
+        }
     }
 
     pub fn download(&self, address: u64, bytes: usize) -> Result<Vec<u8>> {
-        // A copy to pageable memory spins until its turn comes, so the sleeping wait goes first.
-        self.wait(0)?;
         let mut buffer = vec![0; bytes];
         // SAFETY: the buffer has that length, and a copy to pageable memory is over when the call returns.
         unsafe { cuda::cuMemcpyDtoHAsync_v2(buffer.as_mut_ptr(), address, bytes, self.streams[0])? };

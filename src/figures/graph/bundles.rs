@@ -80,7 +80,10 @@ pub fn results(evidence: &Evidence) -> (Vec<Bundle>, usize) {
                 evidence.routes_via(via).filter(|route| group.holds(route.id)).filter_map(|route| route.gbps()),
             );
             let parts = [
-                (group.pairs.len() > 1).then(|| words::count(group.pairs.len(), "pair")),
+                match group.pairs[..] {
+                    [(a, b)] => (evidence.gpus.len() > 4).then(|| format!("{a} and {b}")),
+                    _ => Some(words::count(group.pairs.len(), "pair")),
+                },
                 Some(if via == Via::Host && status != Status::Unknown {
                     format!("{text} via main memory")
                 } else {

@@ -136,6 +136,9 @@ pub fn show(ui: &mut Ui, app: &mut App) {
         app.pages.pi.trade_off = None;
         start(app, evidence, None);
     }
+    if let Some(status) = status.filter(|_| app.pages.pi.is_running() && !app.pages.pi.is_sweeping) {
+        widgets::card(ui, |ui| devices(ui, &status));
+    }
     if let Some((figure, label)) = app.pages.pi.trade_off.clone().filter(|_| !app.pages.pi.is_sweeping) {
         plots::card(ui, app, &figure, label);
     }
@@ -163,6 +166,8 @@ fn setup(ui: &mut Ui, app: &mut App, evidence: &Evidence) {
         let is_clicked =
             ui.add_enabled_ui(parsed.is_ok() && !is_busy, |ui| widgets::primary(ui, "Compute")).inner.clicked();
         wanted = parsed.clone().ok().filter(|_| is_clicked || (is_entered && !is_busy));
+    });
+    ui.horizontal(|ui| {
         ui.checkbox(&mut state.verify, "Verify by a second run");
         if has_gpu {
             ui.checkbox(&mut state.cpu, "Processor only");
@@ -223,13 +228,16 @@ fn result(ui: &mut Ui, ending: &Ending) {
 fn progress(ui: &mut Ui, state: &State, status: &job::Status) {
     let Some(shared) = &state.shared else { return };
     let is_paused = shared.controls().paused;
-    let left = status.seconds_left().filter(|_| !is_paused).map(words::duration);
+    let left = status
+        .seconds_left()
+        .map(|seconds| format!(", about {} left", words::duration(seconds.ceil())))
+        .unwrap_or_default();
     let title = match status.phase {
         _ if state.is_sweeping => "Measuring the trade-off, for about 12 s…".to_owned(),
         Phase::Starting => "Getting ready…".to_owned(),
         _ if is_paused => format!("Paused at {}", words::percent(status.fraction())),
-        Phase::Computing => format!("Computing: {} done", words::percent(status.fraction())),
-        Phase::Verifying => format!("Verifying: {} done", words::percent(status.fraction())),
+        Phase::Computing => format!("Computing: {} done{left}", words::percent(status.fraction())),
+        Phase::Verifying => format!("Verifying: {} done{left}", words::percent(status.fraction())),
     };
     widgets::with_controls(
         ui,
@@ -243,10 +251,13 @@ fn progress(ui: &mut Ui, state: &State, status: &job::Status) {
             }
         },
     );
-    if state.is_sweeping {
-        return;
+    if !state.is_sweeping {
+        widgets::progress(ui, status.fraction());
     }
-    widgets::progress(ui, status.fraction());
+}
+
+fn devices(ui: &mut Ui, status: &job::Status) {
+    let left = status.seconds_left().map(words::duration);
     let all: u64 = status.devices.iter().map(|device| device.terms).sum();
     let row = |device: &job::DeviceStatus| {
         let left =
