@@ -5,6 +5,7 @@ mod demos;
 mod explain;
 mod files;
 mod hardware;
+mod layers;
 mod pi;
 #[cfg(target_os = "linux")]
 mod signals;
