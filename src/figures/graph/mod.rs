@@ -2,18 +2,18 @@
 
 mod bundles;
 mod lanes;
+mod nodes;
 mod tree;
 
 use std::collections::BTreeMap;
 
-use super::palette::{Paint, Status, Tone};
-use super::scene::{Align, Area, Focus, Point, Scene};
-use super::text::{bold, plain};
-use crate::model::{Code, Confidence, Gpu, Outcome, Part, Report, RouteId, Severity, Via, words};
+use super::palette::{Status, Tone};
+use super::scene::{Area, Point, Scene};
+use crate::model::{Code, Outcome, Report, RouteId, Severity, Via, words};
 use crate::tables::Table;
-use tree::{Kind, Node};
+use nodes::Drawing;
+use tree::Node;
 
-const NODE_HEIGHT: f32 = 48.0;
 const LEVEL: f32 = 100.0;
 /// Keeps borders and the ring of a chosen card inside the scene.
 const EDGE: f32 = 4.0;
@@ -110,171 +110,6 @@ impl Graph {
             _ => {}
         }
         up.into_iter().chain(down.into_iter().rev()).collect()
-    }
-}
-
-struct Drawing<'a> {
-    report: &'a Report,
-    graph: Graph,
-    /// Drawn last, over the wires.
-    boxes: Scene,
-    card: (f32, f32),
-    pitch: f32,
-    cards_top: f32,
-    many_roots: bool,
-}
-
-impl Drawing<'_> {
-    /// Draws a node and all below it over the cards that start at `left`. `above` is the wire from its parent up.
-    fn node(&mut self, node: &Node, left: f32, level: usize, parent: Option<(&str, Area)>, above: &[Point]) -> Area {
-        let span = node.leaves() as f32 * self.pitch - (self.pitch - self.card.0);
-        let area = match node.kind {
-            Kind::Gpu(_) => Area::new(left, self.cards_top, self.card.0, self.card.1),
-            _ => Area::around(
-                (left + span / 2.0, EDGE + level as f32 * LEVEL + NODE_HEIGHT / 2.0),
-                span.min(168.0),
-                NODE_HEIGHT,
-            ),
-        };
-        let (title, subtitle, part) = self.describe(node.kind);
-        let suspicion = part.and_then(|part| self.suspicion(part));
-
-        let mut wire = Vec::new();
-        if let Some((parent_title, parent)) = parent {
-            let (x, bus) = (area.centre().0, parent.bottom() + 14.0);
-            wire = [(x, area.y), (x, bus), (parent.centre().0, bus), parent.centre()]
-                .into_iter()
-                .chain(above.iter().copied())
-                .collect();
-            self.graph.scene.stroke(
-                &wire[..4],
-                Tone::Wire,
-                if node.kind == Kind::Unknown { 2.5 } else { 4.0 },
-                node.kind == Kind::Unknown,
-            );
-            let has_link = !matches!(node.kind, Kind::HostBridge(_) | Kind::Unknown);
-            let link = node.uplink.map_or(if has_link { "PCIe ?" } else { "" }.to_owned(), |link| link.to_string());
-            if has_link {
-                self.link_label((x, area.y - 18.0), &link, suspicion.filter(|_| matches!(node.kind, Kind::Gpu(_))));
-            }
-            self.graph.table.rows.push(vec![title.clone(), parent_title.to_owned(), link]);
-        }
-
-        if let Kind::Gpu(index) = node.kind {
-            self.report.evidence.gpu(index).into_iter().for_each(|gpu| self.gpu_card(gpu, area));
-            self.graph.wires.insert(index, wire);
-            self.graph.cards.insert(index, area);
-            return area;
-        }
-        self.junction(area, &title, &subtitle, suspicion);
-        let mut child_left = left;
-        for child in &node.children {
-            self.node(child, child_left, level + 1, Some((&title, area)), &wire);
-            child_left += child.leaves() as f32 * self.pitch;
-        }
-        area
-    }
-
-    fn describe(&self, kind: Kind) -> (String, String, Option<Part>) {
-        let (title, subtitle, part) = match kind {
-            Kind::Processor(Some(node)) if self.many_roots => {
-                (format!("Processor {node}"), "and its memory (NUMA)", Some(Part::Processor))
-            }
-            Kind::Processor(_) => ("Processor".to_owned(), "and main memory", Some(Part::Processor)),
-            Kind::HostBridge(_) => ("Host bridge".to_owned(), "", None),
-            Kind::Switch(address) => ("PCIe switch".to_owned(), "", Some(Part::Switch(address))),
-            Kind::ToldSwitch(..) => ("PCIe switch".to_owned(), "", None),
-            Kind::Unknown if self.report.evidence.host.is_virtual() => {
-                ("Path unknown".to_owned(), "virtual machine", None)
-            }
-            Kind::Unknown => ("Path unknown".to_owned(), "", None),
-            Kind::Gpu(index) => (format!("GPU {index}"), "", Some(Part::Slot(index))),
-        };
-        (title, subtitle.to_owned(), part)
-    }
-
-    /// Whether this part is some finding's likeliest cause.
-    fn suspicion(&self, part: Part) -> Option<(Tone, Confidence)> {
-        self.report.findings.iter().find_map(|finding| {
-            let cause = finding.causes.first().filter(|cause| cause.suspect == Some(part))?;
-            Some((Status::from(finding.severity).tone(), cause.confidence))
-        })
-    }
-
-    fn link_label(&mut self, centre: Point, link: &str, suspicion: Option<(Tone, Confidence)>) {
-        let font = if suspicion.is_some() { bold(11.0) } else { plain(11.0) };
-        let area = Area::around(centre, font.width(link) + 10.0, 18.0);
-        match suspicion {
-            Some((tone, _)) => self.boxes.card(area, 4.0, tone.soft(), tone, 1.5),
-            None => self.boxes.fill(area, 4.0, Tone::Card),
-        }
-        let meaning =
-            suspicion.map_or("generation and lanes".to_owned(), |(_, confidence)| format!("{confidence} cause"));
-        self.graph.scene.hotspot(area, format!("Link {link}: {meaning}"), None);
-        self.boxes.text(centre, Align::Centre, link, font, suspicion.map_or(Tone::Dim, |(tone, _)| tone));
-    }
-
-    fn junction(&mut self, area: Area, title: &str, subtitle: &str, suspicion: Option<(Tone, Confidence)>) {
-        let (subtitle, font, tone) = match suspicion {
-            Some((tone, confidence)) => {
-                self.boxes.card(area, 8.0, tone.soft(), tone, 2.0);
-                (format!("{confidence} cause"), bold(12.0), tone)
-            }
-            None => {
-                self.boxes.card(area, 8.0, Paint(Tone::Border, 0.35), Tone::Border, 1.0);
-                (subtitle.to_owned(), plain(12.0), Tone::Dim)
-            }
-        };
-        let ((x, y), room) = (area.centre(), area.width - 6.0);
-        let title_font = bold((14.0_f32).min(14.0 * room / bold(14.0).width(title)));
-        self.boxes.text(
-            (x, if subtitle.is_empty() { y } else { y - 8.0 }),
-            Align::Centre,
-            title,
-            title_font,
-            Tone::Text,
-        );
-        if !subtitle.is_empty() {
-            self.boxes.text((x, y + 10.0), Align::Centre, &font.fit(&subtitle, room), font, tone);
-        }
-        self.graph.scene.hotspot(area, [title, &subtitle].join(", ").trim_end_matches(", ").to_owned(), None);
-    }
-
-    fn gpu_card(&mut self, gpu: &Gpu, area: Area) {
-        let (status, state) = gpu_state(self.report, gpu.index);
-        let is_large = area.height > 70.0;
-        let pad = if is_large { 12.0 } else { 7.0 };
-        let border =
-            if status >= Status::Warning { (status.tone().into(), 2.0) } else { (Paint(Tone::Wire, 0.6), 1.0) };
-        self.boxes.card(area, 8.0, Tone::Card, border.0, border.1);
-        let (title, name) = if is_large { (bold(15.0), plain(13.0)) } else { (bold(13.0), plain(11.0)) };
-        self.boxes.text((area.x + pad, area.y + 19.0), Align::Left, &format!("GPU {}", gpu.index), title, Tone::Text);
-        let radius = if is_large { 8.0 } else { 7.0 };
-        self.boxes.badge((area.right() - pad - radius + 2.0, area.y + 19.0), radius, status);
-        self.boxes.text(
-            (area.x + pad, area.y + 42.0),
-            Align::Left,
-            &name.fit(gpu.short_name(), area.width - 2.0 * pad + 2.0),
-            name,
-            Tone::Text,
-        );
-        if is_large {
-            let memory = gpu.memory_bytes.map(|bytes| format!("{:.0} GB", bytes as f64 / f64::from(1 << 30)));
-            let facts: Vec<String> =
-                memory.into_iter().chain(gpu.temperature_c.map(|celsius| format!("{celsius} °C"))).collect();
-            self.boxes.text(
-                (area.x + pad, area.y + 64.0),
-                Align::Left,
-                &plain(12.0).fit(&facts.join(" · "), area.width - 2.0 * pad),
-                plain(12.0),
-                Tone::Dim,
-            );
-        }
-        self.graph.scene.hotspot(
-            area,
-            format!("GPU {}, {}: {state}", gpu.index, gpu.short_name()),
-            Some(Focus::Gpu(gpu.index)),
-        );
     }
 }
 

@@ -3,7 +3,6 @@
 mod check;
 mod devices;
 mod pi;
-mod pi_meter;
 mod plots;
 mod reports;
 mod stress;

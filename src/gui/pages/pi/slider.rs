@@ -1,0 +1,75 @@
+//! The slider, its two values, and the GPUs that it paces.
+
+use eframe::egui::{self, Ui};
+
+use super::State;
+use crate::figures::palette::Tone;
+use crate::gui::theme::colour;
+use crate::gui::widgets;
+use crate::model::Evidence;
+use crate::pi::pace::Pace;
+use crate::runner::pi as job;
+
+pub fn show(ui: &mut Ui, state: &mut State, evidence: &Evidence, gpus: &[u32]) {
+    let swept =
+        state.shared.as_ref().filter(|_| state.is_sweeping && state.is_running()).map(|shared| shared.controls().pace);
+    let mut position = swept.and_then(|pace| (0..=100).find(|&at| Pace::at(at) == pace)).unwrap_or(state.slider);
+    let mut pace = swept.unwrap_or(state.pace());
+    if swept.is_some() {
+        ui.disable();
+    }
+    let label = widgets::heading(ui, "Responsiveness");
+    ui.horizontal(|ui| {
+        widgets::body(ui, "Fastest");
+        ui.spacing_mut().slider_width = ui.available_width() - 156.0;
+        ui.visuals_mut().selection.bg_fill = colour(ui, Tone::Accent);
+        if ui
+            .add(egui::Slider::new(&mut position, 0..=100).show_value(false).trailing_fill(true))
+            .labelled_by(label.id)
+            .changed()
+        {
+            (state.slider, state.by_hand) = (position, None);
+        }
+        widgets::body(ui, "Smoothest desktop");
+    });
+    widgets::row(ui, |ui| {
+        let mut changed = false;
+        for (name, value, range) in
+            [("Chunk", &mut pace.chunk_ms, Pace::CHUNK_MS), ("Sleep", &mut pace.sleep_ms, Pace::SLEEP_MS)]
+        {
+            let label = widgets::body(ui, name);
+            changed |= ui
+                .add(egui::DragValue::new(value).range(range).speed(0.1).max_decimals(2).suffix(" ms"))
+                .labelled_by(label.id)
+                .changed();
+        }
+        state.by_hand = changed.then_some(pace).or(state.by_hand);
+        let (share, what) = ((pace.share() * 100.0).round(), if gpus.is_empty() { "processor" } else { "GPU" });
+        ui.add_space(8.0);
+        widgets::heading(ui, format!("Uses {share}% of the {what}, and leaves {}% free", 100.0 - share));
+    });
+    if !gpus.is_empty() {
+        let paced = state.paced.get_or_insert_with(|| job::default_paced(evidence, gpus));
+        ui.horizontal_wrapped(|ui| {
+            widgets::caption(ui, "The slider paces");
+            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+            for &gpu in gpus {
+                let mut is_paced = paced.contains(&gpu);
+                if ui
+                    .checkbox(
+                        &mut is_paced,
+                        format!("GPU {gpu}{}", if job::drives_display(evidence, gpu) { " (display)" } else { "" }),
+                    )
+                    .changed()
+                {
+                    paced.retain(|&other| other != gpu);
+                    paced.extend(is_paced.then_some(gpu));
+                }
+            }
+        });
+    }
+    if let Some(shared) = state.shared.as_ref().filter(|_| !state.is_sweeping) {
+        let mut controls = shared.controls();
+        (controls.pace, controls.paced) = (state.pace(), state.paced.clone());
+    }
+}
