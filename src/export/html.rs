@@ -7,6 +7,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::image;
 use crate::diagnose::gaps::gaps;
 use crate::figures::scene::Focus;
+use crate::figures::text::FONT;
 use crate::figures::{Figure, catalog, speeds};
 use crate::model::{Advice, Evidence, Finding, Report, picture};
 use crate::tables::{self, Table};
@@ -35,6 +36,8 @@ pub fn page(report: &Report) -> anyhow::Result<String> {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { "PeerScope: " (report.headline) }
+                // The figures are laid out for this font, and would overflow in a wider one.
+                style { "@font-face { font-family: 'Inter Variable'; font-weight: 100 900; src: url(data:font/ttf;base64," (STANDARD.encode(FONT)) "); }" }
                 style { (PreEscaped(include_str!("report.css"))) }
             }
             body {

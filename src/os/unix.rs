@@ -16,9 +16,14 @@ pub fn exit_now() -> ! {
 }
 
 /// A crash is an expected outcome for a worker, and writing its dump would take long enough to look like a hang.
-pub fn forbid_core_dumps() {
-    // SAFETY: the pointer is valid for the call.
-    unsafe { libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) };
+/// An orderly shutdown signals every process at once, and the worker must outlive the app to be its witness.
+pub fn become_worker() {
+    // SAFETY: the pointer is valid for the call, and ignoring a signal runs no code.
+    unsafe {
+        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+        libc::signal(libc::SIGTERM, libc::SIG_IGN);
+        libc::signal(libc::SIGHUP, libc::SIG_IGN);
+    }
 }
 
 /// Applies to this thread and to those that it starts.

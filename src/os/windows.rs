@@ -22,7 +22,7 @@ pub fn exit_now() -> ! {
 }
 
 /// A crash is an expected outcome for a worker, and must not wait in a dialog.
-pub fn forbid_core_dumps() {
+pub fn become_worker() {
     use windows_sys::Win32::System::Diagnostics::Debug::{SEM_FAILCRITICALERRORS, SEM_NOGPFAULTERRORBOX, SetErrorMode};
     // SAFETY: it has no preconditions.
     unsafe { SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX) };

@@ -19,7 +19,7 @@ use protocol::{Event, Request};
 /// In the second case it creates the file `witness` first: proof that the computer outlived the app.
 pub fn serve(demo: Option<Machine>, witness: Option<PathBuf>) {
     std::panic::set_hook(Box::new(|panic| emit(&Event::Panicked(panic.to_string()))));
-    os::forbid_core_dumps();
+    os::become_worker();
     let requests = listen(witness);
     let mut backend = backend::connect(demo);
     let report = |record: Option<Record>| emit(&record.map_or(Event::Progress, Event::Record));
