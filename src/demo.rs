@@ -112,6 +112,8 @@ pub enum Spoil {
     Lose,
     /// Transfers of up to 512 bytes vanish.
     LoseSmall,
+    /// Half of the transfers of more than 2 MiB vanish.
+    LoseSomeLarge,
     Zeros,
     FlipLastByte,
 }

@@ -51,6 +51,11 @@ impl Rule {
         let citations = evidence.pasted.as_ref().map_or(&[][..], |pasted| &pasted.citations);
         let mut findings = (self.check)(evidence);
         for finding in &mut findings {
+            let is_foreign =
+                |&gpu: &u32| evidence.gpu(gpu).is_some_and(|gpu| rules::hidden_gpus::is_someone_elses(evidence, gpu));
+            if !finding.gpus.is_empty() && finding.gpus.iter().all(is_foreign) {
+                finding.severity = Severity::Note;
+            }
             let concerns = |gpus: &[u32]| finding.gpus.is_empty() || gpus.iter().all(|gpu| finding.gpus.contains(gpu));
             let cited = |&topic: &Topic| {
                 let lines = citations.iter().filter(move |line| line.topic == topic && concerns(&line.gpus));

@@ -14,9 +14,10 @@ pub fn judge(evidence: &Evidence, findings: &[Finding]) -> (Verdict, String, Str
             return (Verdict::Warning, untested(evidence).0, summary);
         }
         Some(first) if first.severity == Severity::Warning => {
-            let is_whole = evidence.source == Source::Pasted
-                || evidence.routes.iter().all(|route| route.outcome == Outcome::Intact);
-            let caveat = if is_whole { "" } else { " Some routes were not tested." };
+            let is_whole = evidence.kind != RunKind::Check
+                || (evidence.ending == Ending::Finished
+                    && evidence.routes.iter().all(|route| route.outcome == Outcome::Intact));
+            let caveat = if is_whole { "" } else { " Not every test ran." };
             return (Verdict::Warning, first.title.clone(), format!("{}{caveat}", first.detail));
         }
         _ => {}
@@ -37,6 +38,10 @@ fn passed(evidence: &Evidence) -> Option<(String, String)> {
     }
     if let Some(stress) = &evidence.stress {
         return stress_passed(evidence, stress);
+    }
+    // Some tests come after every route is verified, and a user stops exactly when one of them hangs.
+    if evidence.ending == Ending::Stopped {
+        return None;
     }
     let intact: Vec<&Route> = evidence.routes.iter().filter(|route| route.outcome == Outcome::Intact).collect();
     let gpus = words::sorted(intact.iter().flat_map(|route| route.id.gpus()));
@@ -67,7 +72,7 @@ fn passed(evidence: &Evidence) -> Option<(String, String)> {
         (0, _) => (
             format!("{who} pass data to each other correctly"),
             format!(
-                "It travels through main memory{}. There is no direct route, which is normal for many cards.",
+                "It travels through main memory{}. The driver offers no direct route, which is normal for many cards.",
                 speeds(Via::Host)
             ),
         ),
@@ -98,7 +103,7 @@ fn stress_passed(evidence: &Evidence, stress: &Stress) -> Option<(String, String
 fn untested(evidence: &Evidence) -> (String, String) {
     let intact = evidence.routes.iter().filter(|route| route.outcome == Outcome::Intact).count();
     let so_far = format!(
-        "{intact} of {} passed; nothing is known about the rest.",
+        "{intact} of {} passed the tests that ran. The rest is unknown.",
         words::count(evidence.routes.len(), "route")
     );
     let found = format!("{} found", words::count(evidence.gpus.len(), "GPU"));
@@ -158,5 +163,10 @@ mod tests {
                 assert_eq!(diagnose(evidence).verdict, Verdict::Fault, "{id}: {outcome:?}");
             }
         }
+    }
+
+    #[test]
+    fn a_check_that_was_stopped_in_its_last_test_is_not_a_pass() {
+        assert_eq!(diagnose(Evidence { ending: Ending::Stopped, ..healthy() }).verdict, Verdict::Untested);
     }
 }

@@ -24,6 +24,8 @@ pub struct Host {
     pub bios: Option<String>,
     pub virtual_machine: Option<bool>,
     pub container: Option<bool>,
+    /// It runs as a job of a cluster, which is given some of the machine's GPUs.
+    pub scheduled_job: bool,
     /// The kernel options that bear on PCIe and the IOMMU.
     pub kernel_options: Option<String>,
     pub cuda_visible_devices: Option<String>,

@@ -35,6 +35,7 @@ impl Step {
     pub fn route(&self) -> Option<RouteId> {
         match self {
             Self::Route { route, .. } => Some(*route),
+            Self::Stress(stage) => stage.route,
             _ => None,
         }
     }
@@ -45,7 +46,7 @@ impl Step {
             Self::Open(gpu) => vec![*gpu],
             Self::Route { route, .. } => route.gpus(),
             Self::AllAtOnce(routes) => words::sorted(routes.iter().flat_map(|route| route.gpus())),
-            Self::Stress(stage) => stage.gpus.clone(),
+            Self::Stress(stage) => stage.route.map_or(stage.gpus.clone(), RouteId::gpus),
         }
     }
 

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Fault, Throttle, words};
+use super::{Fault, RouteId, Throttle, words};
 
 /// The trace is halved whenever it holds more readings than this, however long the run.
 const TRACE_READINGS: usize = 12_000;
@@ -38,6 +38,8 @@ impl fmt::Display for Load {
 pub struct Stage {
     pub load: Load,
     pub gpus: Vec<u32>,
+    /// For transfers: the route that carries them, in both directions.
+    pub route: Option<RouteId>,
     /// When it starts, in seconds from the start of the test.
     pub starts: f64,
     pub seconds: f64,
@@ -45,7 +47,7 @@ pub struct Stage {
 
 impl fmt::Display for Stage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} on {}", self.load, words::gpus(&self.gpus))
+        write!(f, "{} on {}", self.load, words::gpus(&self.route.map_or(self.gpus.clone(), RouteId::gpus)))
     }
 }
 

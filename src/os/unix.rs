@@ -37,7 +37,11 @@ pub fn boot() -> Boot {
         .map_or(Boot::Unknown, |id| Boot::Id(id.trim().to_owned()))
 }
 
+/// A container gets a new host name at every start, so that name cannot tell its journals from another computer's.
 pub fn computer_name() -> String {
+    if ["/.dockerenv", "/run/.containerenv"].iter().any(|marker| Path::new(marker).exists()) {
+        return "container".to_owned();
+    }
     std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default().trim().to_owned()
 }
 

@@ -21,11 +21,16 @@ pub fn exit_now() -> ! {
     std::process::abort()
 }
 
-/// A crash is an expected outcome for a worker, and must not wait in a dialog.
+/// A crash is an expected outcome for a worker, and must not wait in a dialog. At an orderly shutdown the worker
+/// asks to go last, since it must outlive the app to be its witness.
 pub fn become_worker() {
     use windows_sys::Win32::System::Diagnostics::Debug::{SEM_FAILCRITICALERRORS, SEM_NOGPFAULTERRORBOX, SetErrorMode};
-    // SAFETY: it has no preconditions.
-    unsafe { SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX) };
+    const LAST_OF_THE_APPLICATIONS: u32 = 0x100;
+    // SAFETY: neither has preconditions.
+    unsafe {
+        SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
+        process::SetProcessShutdownParameters(LAST_OF_THE_APPLICATIONS, 0);
+    }
 }
 
 /// Applies to this thread.

@@ -1,7 +1,7 @@
 //! Joins the layers' surveys into one list of GPUs, by UUID or address and never by index.
 
 use crate::backend::Survey;
-use crate::model::{Claim, Counter, Driver, Evidence, Gpu, LogEvent};
+use crate::model::{Claim, Counter, Driver, Evidence, Gpu, Layer, LogEvent};
 
 pub fn join(evidence: &mut Evidence, bus: Survey, nvml: Survey, cuda: Survey) {
     let mut gpus = nvml.gpus.clone();
@@ -30,7 +30,7 @@ pub fn join(evidence: &mut Evidence, bus: Survey, nvml: Survey, cuda: Survey) {
         let (from, to) = (of_cuda(claim.from)?, of_cuda(claim.to)?);
         let refusal =
             nvml.claims.iter().find(|other| !claim.offered && is_nvml(other.from, from) && is_nvml(other.to, to));
-        let reason = claim.reason.or_else(|| refusal?.reason.clone());
+        let reason = refusal.and_then(|refusal| refusal.reason.clone());
         Some(Claim { from: from.index, to: to.index, offered: claim.offered, reason })
     };
     evidence.claims = cuda.claims.into_iter().filter_map(claim).collect();
@@ -73,11 +73,14 @@ pub fn take_as_loaded(evidence: &mut Evidence, now: &Survey) {
     }
 }
 
-/// Adds what changed during the run, from a survey taken after it.
-pub fn close(evidence: &mut Evidence, later: Survey) {
-    for gpu in &mut evidence.gpus {
-        let Some(now) = later.gpus.iter().find(|now| now.nvml_index.is_some() && now.nvml_index == gpu.nvml_index)
-        else {
+/// Adds what changed during the run, from the system's and NVML's surveys after it.
+pub fn close(evidence: &mut Evidence, later: Survey, nvml: &Survey) {
+    if nvml.layer == Layer::Hung {
+        evidence.driver.nvml = Layer::Hung;
+    }
+    for gpu in evidence.gpus.iter_mut().filter(|gpu| gpu.nvml_index.is_some() && nvml.layer == Layer::Ready) {
+        let Some(now) = nvml.gpus.iter().find(|now| now.address == gpu.address) else {
+            gpu.lost = true;
             continue;
         };
         gpu.lost |= now.lost;
@@ -107,7 +110,7 @@ pub fn close(evidence: &mut Evidence, later: Survey) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Address, Layer};
+    use crate::model::Address;
 
     fn survey(gpus: Vec<Gpu>) -> Survey {
         Survey { gpus, ..Survey::without_gpus(Layer::Ready) }
@@ -142,5 +145,13 @@ mod tests {
         join(&mut evidence, bus, nvml, Survey::default());
         assert_eq!(evidence.gpus.len(), 2);
         assert_eq!((evidence.gpus[0].lost, evidence.gpus[0].address), (true, at(1).address));
+    }
+
+    #[test]
+    fn a_gpu_that_leaves_the_drivers_list_during_a_run_is_lost() {
+        let listed = [0, 1].map(|index| Gpu { nvml_index: Some(index), ..at(index as u8) });
+        let mut evidence = Evidence { gpus: listed.to_vec(), ..Evidence::default() };
+        close(&mut evidence, Survey::default(), &survey(vec![Gpu { nvml_index: Some(0), ..at(1) }]));
+        assert_eq!([evidence.gpus[0].lost, evidence.gpus[1].lost], [true, false]);
     }
 }

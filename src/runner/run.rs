@@ -241,6 +241,7 @@ impl<'a> Run<'a> {
                 Ending::Interrupted { machine_went_down: true, step: self.progress.step.take() }
             }
             Err(Abort::Error(error)) => {
+                self.record(Record::Done);
                 // A run that had begun to test leaves its journal, which the next start turns into a report.
                 self.journal
                     .filter(|_| self.evidence.routes.is_empty() && self.evidence.stress.is_none())

@@ -2,7 +2,7 @@
 
 use super::run::{Abort, Failure, Run, choose};
 use super::{Finished, Session};
-use crate::model::{Evidence, Halt, Load, Record, RouteId, RunKind, Stage, Step, Stress, Tally, Via, words};
+use crate::model::{Evidence, Halt, Load, Outcome, Record, RouteId, RunKind, Stage, Step, Stress, Tally, Via, words};
 use crate::store::avoided::Avoided;
 use crate::supervisor::{START_PATIENCE, TEST_PATIENCE};
 use crate::worker::protocol::Request;
@@ -64,21 +64,21 @@ impl Run<'_> {
         let stress = Stress { planned_seconds, planted: options.self_test, tallies, ..Stress::default() };
         self.amend(|evidence| evidence.stress = Some(stress));
 
-        let setup = Setup {
-            gpus: subjects(&self.evidence, &gpus),
-            routes: ring(&self.evidence, &gpus, &avoided),
-            plant: options.self_test,
-        };
-        let mut failure = self.ask(&Request::PrepareStress(setup), START_PATIENCE, |_| {})?;
-        for stage in stages(options, &gpus, planned_seconds) {
+        let setup = Setup { gpus: subjects(&self.evidence, &gpus), plant: options.self_test };
+        let (mut failure, mut route) = (self.ask(&Request::PrepareStress(setup), START_PATIENCE, |_| {})?, None);
+        for stage in stages(options, &gpus, &ring(&self.evidence, &gpus, &avoided), planned_seconds) {
             if failure.is_none() && self.evidence.stress.as_ref().is_some_and(|stress| stress.halt.is_none()) {
+                route = stage.route;
                 failure = self.perform(Step::Stress(stage.clone()), &Request::Stress(stage), TEST_PATIENCE)?;
             }
         }
-        match failure {
-            Some(Failure::Hang) => self.record(Record::Halted(Halt::Hang)),
-            Some(Failure::Fault(fault)) => self.record(Record::Halted(Halt::Error(fault))),
-            None => {}
+        if let Some(failure) = failure {
+            let (halt, outcome) = match failure {
+                Failure::Hang => (Halt::Hang, Outcome::Hang),
+                Failure::Fault(fault) => (Halt::Error(fault.clone()), Outcome::Error(fault)),
+            };
+            self.record(Record::Halted(halt));
+            route.into_iter().for_each(|route| self.record(Record::Concluded(route, outcome.clone())));
         }
         self.survey_again()
     }
@@ -99,51 +99,50 @@ fn subjects(evidence: &Evidence, gpus: &[u32]) -> Vec<Subject> {
         .collect()
 }
 
-/// Each GPU with its neighbours, directly where that is offered and has not taken the computer down.
+/// Each GPU with the next, directly where that is offered, and by no route that has taken the computer down.
 fn ring(evidence: &Evidence, gpus: &[u32], avoided: &Avoided) -> Vec<RouteId> {
-    if let [gpu] = *gpus {
-        return vec![RouteId::upload(gpu), RouteId::download(gpu)];
-    }
-    let route = |(from, to): (u32, u32)| {
-        let direct = RouteId::between(from, to, Via::Direct);
-        let is_open = evidence.offered(from, to) == Some(true) && !avoided.holds_route(evidence, direct);
-        if is_open { direct } else { RouteId { via: Via::Host, ..direct } }
+    let route = |(&a, &b): (&u32, &u32)| {
+        let direct = RouteId::between(a.min(b), a.max(b), Via::Direct);
+        let choices = match [evidence.offered(a, b), evidence.offered(b, a)] {
+            _ if a == b => vec![RouteId::download(a)],
+            [Some(true), Some(true)] => vec![direct, RouteId { via: Via::Host, ..direct }],
+            _ => vec![RouteId { via: Via::Host, ..direct }],
+        };
+        choices.into_iter().find(|&route| !avoided.holds_route(evidence, route))
     };
-    let neighbours = gpus.iter().zip(gpus.iter().cycle().skip(1)).flat_map(|(&a, &b)| [(a, b), (b, a)]);
-    words::sorted(neighbours.map(route))
+    words::sorted(gpus.iter().zip(gpus.iter().cycle().skip(1)).filter_map(route))
 }
 
 /// The guided order is what tells a card from the supply: a card that fails alone fails before they run together.
-fn stages(options: &StressOptions, gpus: &[u32], seconds: f64) -> Vec<Stage> {
+fn stages(options: &StressOptions, gpus: &[u32], routes: &[RouteId], seconds: f64) -> Vec<Stage> {
+    // At first a stage's seconds are only its weight.
+    let together =
+        |load: Load, weight: f64| Stage { load, gpus: gpus.to_vec(), route: None, starts: 0.0, seconds: weight };
     let rates = options.hertz.map_or(vec![0.5, 2.0, 20.0], |hertz| vec![hertz]);
-    let pulses = rates.iter().map(|&hertz| (Load::Pulse { hertz }, gpus.to_vec(), 1.0));
-    let together = |load: Load, weight: f64| (load, gpus.to_vec(), weight);
-    let weighted: Vec<(Load, Vec<u32>, f64)> = match options.pattern {
+    let pulses = rates.into_iter().map(|hertz| together(Load::Pulse { hertz }, 1.0));
+    let mut stages: Vec<Stage> = match options.pattern {
         Pattern::Steady => vec![together(Load::Steady, 1.0)],
         Pattern::Ramp => vec![together(Load::Ramp, 1.0)],
         Pattern::Pulse => pulses.collect(),
         Pattern::Guided => {
-            let share = 2.0 / gpus.len() as f64;
-            let alone = gpus.iter().filter(|_| gpus.len() > 1);
-            let alone =
-                alone.flat_map(|&gpu| [Load::Steady, Load::Pulse { hertz: 2.0 }].map(|load| (load, vec![gpu], share)));
-            let steady = [
-                together(Load::Ramp, 1.0),
-                together(Load::Steady, 3.0),
-                together(Load::Memory, 1.0),
-                together(Load::Traffic, 1.0),
-            ];
-            alone.chain(steady).chain(pulses).collect()
+            let alone = gpus.iter().filter(|_| gpus.len() > 1).flat_map(|&gpu| {
+                [Load::Steady, Load::Pulse { hertz: 2.0 }]
+                    .map(|load| Stage { gpus: vec![gpu], ..together(load, 2.0 / gpus.len() as f64) })
+            });
+            let steady = [together(Load::Ramp, 1.0), together(Load::Steady, 3.0), together(Load::Memory, 1.0)];
+            // A stage for each route, so that the journal names the one that freezes the computer.
+            let traffic = routes
+                .iter()
+                .map(|&route| Stage { route: Some(route), ..together(Load::Traffic, 1.0 / routes.len() as f64) });
+            alone.chain(steady).chain(traffic).chain(pulses).collect()
         }
     };
-    let unit = seconds / weighted.iter().map(|(_, _, weight)| weight).sum::<f64>();
-    let mut elapsed = 0.0;
-    let stage = |(load, gpus, weight): (Load, Vec<u32>, f64)| {
-        let starts = elapsed;
-        elapsed += weight * unit;
-        Stage { load, gpus, starts, seconds: weight * unit }
-    };
-    weighted.into_iter().map(stage).collect()
+    let (unit, mut elapsed) = (seconds / stages.iter().map(|stage| stage.seconds).sum::<f64>(), 0.0);
+    for stage in &mut stages {
+        (stage.starts, stage.seconds) = (elapsed, stage.seconds * unit);
+        elapsed += stage.seconds;
+    }
+    stages
 }
 
 #[cfg(test)]
@@ -152,7 +151,7 @@ mod tests {
 
     #[test]
     fn the_guided_run_goes_from_alone_to_together_and_fills_its_time() {
-        let stages = stages(&StressOptions::default(), &[0, 2], 130.0);
+        let stages = stages(&StressOptions::default(), &[0, 2], &[RouteId::between(0, 2, Via::Direct)], 130.0);
         let sizes: Vec<usize> = stages.iter().map(|stage| stage.gpus.len()).collect();
         assert_eq!(sizes, [1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2]);
         let last = stages.last().unwrap();

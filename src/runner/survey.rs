@@ -6,8 +6,23 @@ use super::run::{Abort, Failure, Run, handle};
 use super::{Finished, Session, inventory};
 use crate::backend::Survey;
 use crate::model::{Layer, Record, RunKind, Step};
-use crate::supervisor::{START_PATIENCE, TEST_PATIENCE};
+use crate::supervisor::{START_PATIENCE, TEST_PATIENCE, Worker};
 use crate::worker::protocol::{Event, Request};
+
+/// The driver opens GPUs one after another, so a large machine gets this much longer for each.
+const TURN_TO_OPEN: Duration = Duration::from_secs(2);
+
+/// Workers that end together when this is dropped.
+struct Crew(Vec<Worker>);
+
+impl Drop for Crew {
+    fn drop(&mut self) {
+        // A GPU in exclusive mode can be opened again only once its last user has gone.
+        std::thread::scope(|scope| {
+            self.0.iter_mut().for_each(|worker| _ = scope.spawn(|| worker.end(Duration::from_millis(800))))
+        });
+    }
+}
 
 /// The GPUs, their topology, and whether each can be opened. It moves no data and saves nothing.
 pub fn devices(session: Session<'_>) -> anyhow::Result<Finished> {
@@ -20,8 +35,10 @@ impl Run<'_> {
     pub(super) fn survey(&mut self) -> Result<(), Abort> {
         self.record(Record::Starting(Step::Survey));
         let started = std::time::Instant::now();
-        let mut surveys =
-            self.at_once(&[Request::SurveyHost, Request::SurveyNvml, Request::SurveyCuda], START_PATIENCE)?.into_iter();
+        // These workers stay until the probes are over, or the driver would put the GPUs back to sleep meanwhile.
+        let (_awake, surveys) =
+            self.at_once(&[Request::SurveyHost, Request::SurveyNvml, Request::SurveyCuda], START_PATIENCE)?;
+        let mut surveys = surveys.into_iter();
         let [mut bus, nvml, cuda] = std::array::from_fn(|_| surveys.next().unwrap_or_default());
         if self.session.launcher.demo.is_none() {
             bus.host.cuda_visible_devices = std::env::var("CUDA_VISIBLE_DEVICES").ok();
@@ -35,8 +52,9 @@ impl Run<'_> {
         // One process for each GPU, all at once, as MPI ranks open them. Both stages share one deadline.
         let handles: Vec<_> = self.evidence.gpus.iter().filter_map(|gpu| handle(&self.evidence, gpu)).collect();
         let probes: Vec<Request> = handles.iter().cloned().map(Request::Probe).collect();
-        let patience = START_PATIENCE.saturating_sub(started.elapsed()).max(TEST_PATIENCE);
-        for (gpu, answer) in handles.iter().zip(self.at_once(&probes, patience)?) {
+        let patience = START_PATIENCE.saturating_sub(started.elapsed()).max(TEST_PATIENCE)
+            + TURN_TO_OPEN * probes.len().saturating_sub(2) as u32;
+        for (gpu, answer) in handles.iter().zip(self.at_once(&probes, patience)?.1) {
             self.record(Record::Opened(gpu.index, answer.layer));
         }
         self.record(Record::Done);
@@ -45,8 +63,10 @@ impl Run<'_> {
 
     /// Reads the error counters and the log again, after the tests.
     pub(super) fn survey_again(&mut self) -> Result<(), Abort> {
-        let later = self.at_once(&[Request::SurveyHost, Request::SurveyNvml], TEST_PATIENCE)?;
-        self.amend(|evidence| later.into_iter().for_each(|survey| inventory::close(evidence, survey)));
+        let (_, later) = self.at_once(&[Request::SurveyHost, Request::SurveyNvml], TEST_PATIENCE)?;
+        let mut later = later.into_iter();
+        let [host, nvml] = std::array::from_fn(|_| later.next().unwrap_or_default());
+        self.amend(|evidence| inventory::close(evidence, host, &nvml));
         Ok(())
     }
 
@@ -64,7 +84,7 @@ impl Run<'_> {
     }
 
     /// Gives each request to a new worker. One that answers with no survey counts as ready.
-    fn at_once(&self, requests: &[Request], patience: Duration) -> Result<Vec<Survey>, Abort> {
+    fn at_once(&self, requests: &[Request], patience: Duration) -> Result<(Crew, Vec<Survey>), Abort> {
         let (launcher, stop) = (&self.session.launcher, self.session.stop);
         let ask = |request: &Request| {
             let mut worker = launcher.spawn()?;
@@ -86,14 +106,7 @@ impl Run<'_> {
                 .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
                 .collect()
         });
-        let (workers, surveys): (Vec<_>, Vec<_>) = answers?.into_iter().unzip();
-        // A GPU in exclusive mode can be opened again only once its last user has gone.
-        std::thread::scope(|scope| {
-            for (mut worker, survey) in workers.into_iter().zip(&surveys) {
-                let grace = Duration::from_millis(if survey.layer == Layer::Hung { 0 } else { 900 });
-                scope.spawn(move || worker.end(grace));
-            }
-        });
-        Ok(surveys)
+        let (workers, surveys) = answers?.into_iter().unzip();
+        Ok((Crew(workers), surveys))
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{Store, files};
-use crate::model::{Evidence, RouteId, Step};
+use crate::model::{Evidence, Gpu, RouteId, Step, Task, words};
 
 const FORMAT: u32 = 1;
 
@@ -16,19 +16,20 @@ pub struct Avoided {
     routes: BTreeSet<String>,
 }
 
-/// Names both directions of a route by its machine and its GPUs' addresses, which outlast their indices.
+/// Names both directions of a route by its GPUs' UUIDs and slots, so that a card that is moved is tried afresh.
 fn key(evidence: &Evidence, step: &Step) -> Option<String> {
     let route = match step {
-        Step::Route { route, .. } => route.via.to_string(),
         Step::AllAtOnce(_) => "all-at-once".to_owned(),
-        _ => return None,
+        _ => step.route()?.via.to_string(),
     };
-    let machine = match &evidence.demo {
-        Some(demo) => format!("demo:{}{}", demo.name, if demo.repaired { ":fixed" } else { "" }),
-        None => format!("live:{}", evidence.host.name.as_deref().unwrap_or_default()),
-    };
-    let address = |gpu: u32| evidence.gpu(gpu).and_then(|gpu| gpu.address).map_or(gpu.to_string(), String::from);
-    Some(format!("{machine} {route} {}", crate::model::words::sorted(step.gpus().into_iter().map(address)).join(" ")))
+    let machine = evidence
+        .demo
+        .as_ref()
+        .map_or("live".to_owned(), |demo| format!("demo:{}{}", demo.name, if demo.repaired { ":fixed" } else { "" }));
+    let identity =
+        |gpu: &Gpu| format!("{}/{}", gpu.uuid.as_deref().unwrap_or_default(), gpu.address.unwrap_or_default());
+    let gpus = words::sorted(step.gpus().into_iter().filter_map(|gpu| evidence.gpu(gpu)).map(identity));
+    Some(format!("{machine} {route} {}", gpus.join(" ")))
 }
 
 impl Avoided {
@@ -37,7 +38,7 @@ impl Avoided {
     }
 
     pub fn holds_route(&self, evidence: &Evidence, route: RouteId) -> bool {
-        self.holds(evidence, &Step::Route { route, task: crate::model::Task::Picture })
+        self.holds(evidence, &Step::Route { route, task: Task::Picture })
     }
 }
 

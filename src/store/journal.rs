@@ -51,7 +51,9 @@ impl Journal {
         let snapshot = serde_json::to_string(&Record::Snapshot(Box::new(evidence.clone())))?;
         draft.write_all(format!("{header}\n{snapshot}\n").as_bytes())?;
         draft.as_file().sync_all()?;
-        let file = draft.persist(&path)?;
+        // Unlike tempfile's, this rename replaces a file that is still open on Windows too.
+        let (file, draft_path) = draft.keep()?;
+        fs::rename(&draft_path, &path).inspect_err(|_| _ = fs::remove_file(&draft_path))?;
         os::sync_folder(folder);
         Ok(Self { path, file, bytes: 0 })
     }
@@ -65,8 +67,12 @@ impl Journal {
     /// `evidence` must hold all that was appended.
     pub fn sync(&mut self, evidence: &Evidence, step: Option<&Step>) -> anyhow::Result<()> {
         if self.bytes > COMPACT_BYTES {
-            *self = Self::start(self.path.clone(), evidence)?;
-            step.map_or(Ok(()), |step| self.append(&Record::Starting(step.clone())))?;
+            self.bytes = 0;
+            // Where it cannot be replaced, the old journal serves on.
+            if let Ok(fresh) = Self::start(self.path.clone(), evidence) {
+                *self = fresh;
+                step.map_or(Ok(()), |step| self.append(&Record::Starting(step.clone())))?;
+            }
         }
         Ok(self.file.sync_data()?)
     }

@@ -18,8 +18,6 @@ const TRAFFIC_BYTES: u64 = 8 << 20;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Setup {
     pub gpus: Vec<Subject>,
-    /// The routes that carry checked traffic.
-    pub routes: Vec<RouteId>,
     /// Spoils one result and one byte of memory on the first GPU, to prove that both are caught.
     pub plant: bool,
 }
@@ -40,6 +38,7 @@ pub struct Session {
     work: Vec<(Work, u64)>,
     plant_result: bool,
     plant_memory: bool,
+    damaged: Vec<RouteId>,
     halted: bool,
 }
 
@@ -56,6 +55,7 @@ impl Session {
             work,
             plant_result: setup.plant,
             plant_memory: setup.plant,
+            damaged: Vec::new(),
             halted: false,
             setup,
         })
@@ -84,10 +84,10 @@ impl Session {
                     }
                 }
                 Load::Memory => self.test_memory(bench, &stage.gpus, &blocks)?,
-                Load::Traffic => self.send(bench, &stage.gpus, round)?,
+                Load::Traffic => self.send(bench, stage, round)?,
             }
-            // A short run still gives every route its turn.
-            let is_owed = stage.load == Load::Traffic && round + 1 < self.setup.routes.len();
+            // A short run still gives both directions their turn.
+            let is_owed = stage.load == Load::Traffic && round == 0;
             let is_over = self.now(bench) >= end && !is_owed;
             self.sample(bench, is_over);
             if is_over || self.halted {
@@ -159,19 +159,19 @@ impl Session {
         Ok(())
     }
 
-    fn send(&mut self, bench: &mut Bench<'_>, gpus: &[u32], round: usize) -> Result<()> {
-        self.burn(bench, gpus, ROUND_SECONDS)?;
-        let Some(&route) = self.setup.routes.iter().cycle().nth(round) else { return Ok(()) };
-        let method =
-            if (round / self.setup.routes.len()).is_multiple_of(2) { Method::CopyWrite } else { Method::KernelWrite };
+    fn send(&mut self, bench: &mut Bench<'_>, stage: &Stage, round: usize) -> Result<()> {
+        self.burn(bench, &stage.gpus, ROUND_SECONDS)?;
+        let Some(route) = stage.route else { return Ok(()) };
+        let route = if round.is_multiple_of(2) { route } else { route.reversed() };
+        let method = if round % 4 < 2 { Method::CopyWrite } else { Method::KernelWrite };
         let method = if route.from == End::Host { method.opposite() } else { method };
         let result = bench.run_one(Trial::new(route, method, TRAFFIC_BYTES.min(bench.capacity(route)?)), None)?;
         let failed = result.first_wrong.is_some();
         let gpu = route.to.gpu().or(route.from.gpu()).unwrap_or_default();
         self.add(gpu, Work { traffic_bytes: result.bytes, traffic_errors: failed.into(), ..Work::default() });
-        if failed {
-            // Once is proof enough, and keeps a long run's report small.
-            self.setup.routes.retain(|&other| other != route);
+        // One record is proof enough, and keeps a long run's report small.
+        if failed && !self.damaged.contains(&route) {
+            self.damaged.push(route);
             bench.conclude(route, TestKind::UnderLoad, method, &[result]);
         }
         Ok(())

@@ -50,29 +50,33 @@ impl Bench<'_> {
             hops.iter_mut().zip(transfers).for_each(|(hop, transfer)| hop.push(transfer));
         }
 
-        let mut seconds = vec![Vec::new(); trials.len()];
-        match timing {
-            None => hops.iter().try_for_each(|hop| self.backend.copy(hop))?,
-            Some(Timing { repeats, samples }) => {
-                for _ in 0..samples {
-                    let (first, second) =
-                        (self.backend.time(&hops[0], repeats)?, self.backend.time(&hops[1], repeats)?);
-                    for (position, sample) in seconds.iter_mut().enumerate() {
-                        sample.push(first[position] + second.get(position).unwrap_or(&0.0));
-                    }
-                    self.progress();
-                }
+        let mut results = self.copy_and_inspect(&hops, &targets)?;
+        let Some(Timing { repeats, samples }) = timing else { return Ok(results) };
+        // Repeats cover up each other's lost writes, which is why a single copy was checked first.
+        targets.iter().try_for_each(|&(at, region)| self.backend.fill(at, region, true))?;
+        for _ in 0..samples {
+            let (first, second) = (self.backend.time(&hops[0], repeats)?, self.backend.time(&hops[1], repeats)?);
+            for (position, result) in results.iter_mut().enumerate() {
+                result.seconds.push(first[position] + second.get(position).unwrap_or(&0.0));
             }
+            self.progress();
         }
-
-        let mut results = Vec::new();
-        for ((at, region), seconds) in targets.into_iter().zip(seconds) {
-            let tally = self.backend.inspect(at, region)?;
-            let first_wrong = tally.first_wrong.map(|position| self.wrong_bytes(at, region, position)).transpose()?;
-            results.push(Checked { bytes: region.payload, seconds, tally, first_wrong });
+        for (result, &target) in results.iter_mut().zip(&targets).filter(|(result, _)| result.first_wrong.is_none()) {
+            *result = Checked { seconds: std::mem::take(&mut result.seconds), ..self.inspect(target)? };
         }
-        self.progress();
         Ok(results)
+    }
+
+    fn copy_and_inspect(&mut self, hops: &[Vec<Transfer>], targets: &[(Place, Region)]) -> Result<Vec<Checked>> {
+        hops.iter().try_for_each(|hop| self.backend.copy(hop))?;
+        targets.iter().map(|&target| self.inspect(target)).collect()
+    }
+
+    fn inspect(&mut self, (at, region): (Place, Region)) -> Result<Checked> {
+        let tally = self.backend.inspect(at, region)?;
+        let first_wrong = tally.first_wrong.map(|position| self.wrong_bytes(at, region, position)).transpose()?;
+        self.progress();
+        Ok(Checked { bytes: region.payload, seconds: Vec::new(), tally, first_wrong })
     }
 
     pub(super) fn run_one(&mut self, trial: Trial, timing: Option<Timing>) -> Result<Checked> {

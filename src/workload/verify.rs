@@ -73,9 +73,9 @@ impl Bench<'_> {
                 self.progress();
             }
         }
-        let damage = (answered == 0).then(|| Damage {
+        let damage = (answered < HANDSHAKE_ROUNDS).then(|| Damage {
             kind: DamageKind::NeverArrived,
-            share: Some(1.0),
+            share: Some(1.0 - answered as f64 / HANDSHAKE_ROUNDS as f64),
             failed_sizes: vec![8],
             first_wrong: None,
         });

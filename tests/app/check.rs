@@ -36,6 +36,12 @@ fn damage_is_named_with_its_sizes_and_first_wrong_bytes() {
 }
 
 #[test]
+fn large_transfers_that_vanish_now_and_then_are_not_covered_up_by_repeats() {
+    let (_, report) = check_with("damage = 'lose-some-large'", &[]);
+    assert!([(0, 1), (1, 0)].iter().all(|&(from, to)| direct(&report, from, to)["outcome"]["state"] == "corrupt"));
+}
+
+#[test]
 fn a_slow_route_is_a_warning_and_exits_0() {
     let (status, report) = check_with("gbps = 1.0", &[]);
     assert_eq!((status, alarms(&report)), (0, vec!["peer-slow@0,1".to_owned()]));

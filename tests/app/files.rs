@@ -110,7 +110,12 @@ fn a_checkpoint_of_format_1_resumes() {
 #[cfg(target_os = "linux")]
 fn a_journal_of_format_1_from_another_boot_is_a_crash_and_its_route_is_avoided() {
     let home = Home::new();
-    let computer = std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap();
+    let is_container = ["/.dockerenv", "/run/.containerenv"].iter().any(|marker| std::path::Path::new(marker).exists());
+    let computer = if is_container {
+        "container".to_owned()
+    } else {
+        std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap()
+    };
     home.write("journals/old.jsonl", include_str!("../formats/1/journal.jsonl").replace("COMPUTER", computer.trim()));
     let (_, listed) = home.json(&["reports"]);
     assert_eq!(listed[0]["headline"], "The computer went down while GPU 0 was writing to GPU 1");

@@ -27,6 +27,18 @@ fn planted_errors_and_damaged_traffic_are_all_reported() {
 }
 
 #[test]
+fn a_route_that_fails_under_load_is_blamed_and_one_that_took_the_machine_down_is_avoided() {
+    let home = Home::new();
+    let stress = |failure: &str| {
+        let machine = home.machine(3, &format!("routes = [{{ gpus = [1, 2], failure = '{failure}' }}]"));
+        alarms(&home.json(&["--demo", &machine, "stress", "--seconds", "1"]).1)
+    };
+    assert_eq!(stress("crash"), ["peer-error@1,2"]);
+    assert_eq!(stress("power-cut"), ["interrupted@1,2"]);
+    assert_eq!(stress("power-cut"), [""; 0]);
+}
+
+#[test]
 fn it_stops_by_itself_near_the_cards_temperature_limit() {
     let home = Home::new();
     let machine = home.machine(1, "hot_gpu = 0\nslowdown_celsius = 80");

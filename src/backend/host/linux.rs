@@ -26,8 +26,10 @@ pub fn acs_of_every_port() -> Vec<(Address, Acs)> {
 
 pub fn survey() -> Survey {
     let root = Path::new("/");
+    let job_variables = ["SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "JOB_ID", "KUBERNETES_SERVICE_HOST", "ENROOT_PID"];
+    let scheduled_job = job_variables.iter().any(|name| std::env::var_os(name).is_some());
     let log = kernel_ring().or_else(journal).map(|text| kernel_log::events(&text));
-    let host = Host { log, denied_devices: denied_devices(), ..describe(root) };
+    let host = Host { log, denied_devices: denied_devices(), scheduled_job, ..describe(root) };
     Survey { host, driver_version: read(root, "sys/module/nvidia/version"), ..sysfs().survey() }
 }
 
@@ -51,7 +53,9 @@ fn describe(root: &Path) -> Host {
         bios: dmi("bios_version", "bios_date"),
         virtual_machine: value("proc/cpuinfo", "flags").map(|flags| flags.split(' ').any(|flag| flag == "hypervisor")),
         container: Some(
-            [".dockerenv", "run/.containerenv", ".singularity.d", "run/secrets/kubernetes.io"].into_iter().any(exists),
+            [".dockerenv", "run/.containerenv", ".singularity.d", "run/systemd/container", "run/secrets/kubernetes.io"]
+                .into_iter()
+                .any(exists),
         ),
         kernel_options: read(root, "proc/cmdline").map(|line| {
             let bears_on_gpus = |option: &&str| option.contains("iommu") || option.starts_with("pci");

@@ -8,6 +8,8 @@ use super::cuda::{self, output};
 use crate::backend::{Result, Survey};
 use crate::model::{Claim, ComputeMode, Gpu, Layer, words};
 
+const NOT_SUPPORTED: u32 = 801;
+
 pub fn survey() -> Survey {
     if !cuda::is_installed() {
         return Survey::without_gpus(Layer::Missing);
@@ -27,9 +29,12 @@ fn list() -> Result<Survey> {
         survey.gpus.push(describe(from, device));
         for (to, &peer) in (0..).zip(&devices).filter(|&(to, _)| to != from) {
             // SAFETY: the pointer is valid for the call.
-            let answer = output(|can| unsafe { cuda::cuDeviceCanAccessPeer(can, device, peer) });
-            let reason = answer.as_ref().err().map(ToString::to_string);
-            survey.claims.push(Claim { from, to, offered: answer == Ok(1), reason });
+            let offered = match output(|can| unsafe { cuda::cuDeviceCanAccessPeer(can, device, peer) }) {
+                Err(fault) if fault.code == Some(NOT_SUPPORTED) => false,
+                // Any other error must not pass for the normal lack of a route.
+                answer => answer? == 1,
+            };
+            survey.claims.push(Claim { from, to, offered, reason: None });
         }
     }
     Ok(survey)

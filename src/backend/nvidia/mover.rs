@@ -12,6 +12,12 @@ use crate::model::{End, Fault};
 const GATE_LIMIT_NS: u64 = 100_000_000;
 const HANDSHAKE_LIMIT_NS: u64 = 400_000_000;
 
+/// The GPU and the stream for each transfer. One GPU's transfers alternate between its two streams.
+fn lanes(transfers: &[Transfer]) -> Vec<(u32, usize)> {
+    let earlier = |position: usize, gpu: u32| transfers[..position].iter().filter(|other| other.by == gpu).count();
+    transfers.iter().enumerate().map(|(position, transfer)| (transfer.by, earlier(position, transfer.by) % 2)).collect()
+}
+
 impl Mover for Nvidia {
     fn open(&mut self, gpu: &Handle) -> Result<()> {
         self.gpus.insert(gpu.index, Context::open(gpu)?);
@@ -95,14 +101,14 @@ impl Mover for Nvidia {
     }
 
     fn copy(&mut self, transfers: &[Transfer]) -> Result<()> {
-        transfers.iter().try_for_each(|transfer| self.queue(transfer, 0))?;
-        self.wait_for(transfers.iter().map(|transfer| (transfer.by, 0)).collect())
+        let lanes = lanes(transfers);
+        transfers.iter().zip(&lanes).try_for_each(|(transfer, &(_, lane))| self.queue(transfer, lane))?;
+        self.wait_for(lanes.into_iter().collect())
     }
 
     fn time(&mut self, transfers: &[Transfer], repeats: u32) -> Result<Vec<f64>> {
-        let lane_of =
-            |position: usize| transfers[..position].iter().filter(|t| t.by == transfers[position].by).count() % 2;
-        let lanes: BTreeSet<(u32, usize)> = transfers.iter().enumerate().map(|(i, t)| (t.by, lane_of(i))).collect();
+        let assigned = lanes(transfers);
+        let lanes: BTreeSet<(u32, usize)> = assigned.iter().copied().collect();
         let Some(first) = transfers.first() else { return Ok(Vec::new()) };
         let gate = self.enter(first.by)?.gate;
         // SAFETY: the word is pinned main memory that only the gate kernels read.
@@ -114,8 +120,7 @@ impl Mover for Nvidia {
             unsafe { self.enter(gpu)?.launch("gate", (1, 1), lane, &[gate, GATE_LIMIT_NS])? };
         }
         let mut marks = Vec::new();
-        for (position, transfer) in transfers.iter().enumerate() {
-            let lane = lane_of(position);
+        for (transfer, (_, lane)) in transfers.iter().zip(assigned) {
             self.queue(transfer, lane)?; // Warms up.
             let start = self.enter(transfer.by)?.mark(lane)?;
             (0..repeats).try_for_each(|_| self.queue(transfer, lane))?;

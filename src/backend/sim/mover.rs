@@ -49,9 +49,10 @@ impl Simulator {
         match trouble.and_then(|route| route.damage) {
             Some(Spoil::Lose) => bytes.truncate(bytes.len() / 160 * 8),
             Some(Spoil::LoseSmall) if transfer.bytes <= 512 => bytes.clear(),
+            Some(Spoil::LoseSomeLarge) if transfer.bytes > 2 << 20 && self.random.bool() => bytes.clear(),
             Some(Spoil::Zeros) => bytes.fill(0),
             Some(Spoil::FlipLastByte) => bytes.iter_mut().rev().take(1).for_each(|byte| *byte ^= 1),
-            Some(Spoil::LoseSmall) | None => {}
+            Some(Spoil::LoseSmall | Spoil::LoseSomeLarge) | None => {}
         }
         self.write(transfer.to, &bytes)
     }

@@ -3,7 +3,7 @@ use super::*;
 pub(super) const RULE: Rule = Rule {
     code: Code::GpuBusy,
     manual: "Another program uses a GPU. A warning if too little memory was left to test it. A note if it was only \
-        busy; its speeds are then not judged.",
+        busy; its speeds are then judged leniently.",
     topics: &[],
     check,
 };
@@ -37,7 +37,7 @@ fn check(evidence: &Evidence) -> Vec<Finding> {
         .filter(|&gpu| is_busy(evidence, gpu) && evidence.kind != RunKind::Devices)
         .collect();
     let title = format!("Another program was using {}", words::gpus(&busy));
-    let detail = "The data checks hold all the same, but speeds may be low and are not judged.";
+    let detail = "The data checks hold all the same, but speeds may be lower than the cards can reach.";
     (!busy.is_empty())
         .then(|| Finding::new(RULE.code, Severity::Note, busy, title, detail).step(step))
         .into_iter()

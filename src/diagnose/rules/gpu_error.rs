@@ -47,7 +47,9 @@ fn failed_alone(evidence: &Evidence, route: &Route) -> Option<Finding> {
 }
 
 fn failed_under_load(evidence: &Evidence) -> Option<Finding> {
-    let stress = evidence.stress.as_ref()?;
+    // A failure during transfers is that route's.
+    let stress =
+        evidence.stress.as_ref().filter(|stress| stress.stages.last().is_none_or(|stage| stage.route.is_none()))?;
     let (what, detail) = match stress.halt.as_ref()? {
         Halt::Hang => ("stopped answering", "The work never finished.".to_owned()),
         Halt::Error(fault) if fault.code != Some(Fault::OUT_OF_MEMORY) => {

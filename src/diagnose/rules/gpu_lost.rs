@@ -2,7 +2,8 @@ use super::*;
 
 pub(super) const RULE: Rule = Rule {
     code: Code::GpuLost,
-    manual: "Fault. A GPU fell off the bus (Xid 79), or the driver no longer has a handle for it.",
+    manual: "Fault. A GPU fell off the bus (Xid 79), or the driver no longer has a handle for it. A warning if it \
+        has come back since.",
     topics: &[Topic::Lost],
     check,
 };
@@ -18,10 +19,13 @@ fn check(evidence: &Evidence) -> Vec<Finding> {
     if gpus.is_empty() && events.is_empty() {
         return Vec::new();
     }
-    let title = format!("{} dropped off the computer", routes::subject(&gpus));
+    let is_back = |&gpu: &u32| evidence.gpu(gpu).is_some_and(|gpu| gpu.usable() && !gpu.lost);
+    let is_past = !gpus.is_empty() && gpus.iter().all(is_back) && events.iter().all(|event| event.during_run == 0);
+    let (severity, when) = if is_past { (Severity::Warning, " earlier") } else { (Severity::Fault, "") };
+    let title = format!("{} dropped off the computer{when}", routes::subject(&gpus));
     let detail = "The driver lost contact with the card (it \"fell off the bus\"). Loose seating, power or heat are the usual causes.";
     let finding =
-        Finding::new(RULE.code, Severity::Fault, gpus, title, detail).evidence(events.into_iter().map(routes::quote));
+        Finding::new(RULE.code, severity, gpus, title, detail).evidence(events.into_iter().map(routes::quote));
     vec![finding.step(advice::reseat(evidence, "the card"))]
 }
 
@@ -33,7 +37,12 @@ mod tests {
     #[test]
     fn a_lost_handle_or_xid_79_but_no_other_xid() {
         assert_eq!(raised(RULE.code, healthy(), |e| e.gpus[1].lost = true), [(Severity::Fault, vec![1])]);
-        assert_eq!(raised(RULE.code, healthy(), |e| log(e, LogKind::Xid(79), 3, 0)), [(Severity::Fault, vec![0])]);
+        assert_eq!(raised(RULE.code, healthy(), |e| log(e, LogKind::Xid(79), 3, 1)), [(Severity::Fault, vec![0])]);
         assert_eq!(raised(RULE.code, healthy(), |e| log(e, LogKind::Xid(31), 3, 0)), []);
+    }
+
+    #[test]
+    fn a_gpu_that_has_come_back_is_a_warning() {
+        assert_eq!(raised(RULE.code, healthy(), |e| log(e, LogKind::Xid(79), 3, 0)), [(Severity::Warning, vec![0])]);
     }
 }

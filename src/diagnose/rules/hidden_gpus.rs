@@ -8,6 +8,15 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
+/// Whether this GPU was simply not given to a container or a job that did get others.
+pub fn is_someone_elses(evidence: &Evidence, gpu: &Gpu) -> bool {
+    let host = &evidence.host;
+    let is_fenced_off = gpu.nvml_index.is_none() && (host.container == Some(true) || !host.denied_devices.is_empty());
+    gpu.cuda_index.is_none()
+        && (is_fenced_off || host.scheduled_job)
+        && evidence.gpus.iter().any(|other| other.cuda_index.is_some())
+}
+
 pub fn check(evidence: &Evidence) -> Vec<Finding> {
     let (driver, host) = (&evidence.driver, &evidence.host);
     let cuda_listed = matches!(driver.cuda, Layer::Ready | Layer::Missing)
@@ -27,7 +36,7 @@ pub fn check(evidence: &Evidence) -> Vec<Finding> {
     let gpus = indices(&hidden);
     let sees_others = evidence.gpus.iter().any(|gpu| gpu.cuda_index.is_some());
     let lost_by_driver = driver.nvml == Layer::Ready && hidden.iter().all(|gpu| gpu.nvml_index.is_none());
-    if sees_others && lost_by_driver && (host.container == Some(true) || !host.denied_devices.is_empty()) {
+    if hidden.iter().all(|gpu| is_someone_elses(evidence, gpu)) {
         let title = format!(
             "{} {} not given to this container or job",
             routes::subject(&gpus),
@@ -185,5 +194,14 @@ mod tests {
             }),
             []
         );
+    }
+
+    #[test]
+    fn another_jobs_gpu_and_its_troubles_are_notes() {
+        let mut evidence = untested();
+        hide_second(&mut evidence);
+        (evidence.host.scheduled_job, evidence.host.cuda_visible_devices) = (true, Some("0".into()));
+        assert_eq!(raised(RULE.code, evidence.clone(), |_| {}), [(Severity::Note, vec![1])]);
+        assert_eq!(raised(Code::GpuError, evidence, |e| log(e, LogKind::Xid(119), 4, 0)), [(Severity::Note, vec![1])]);
     }
 }

@@ -26,7 +26,7 @@ fn check(evidence: &Evidence) -> Vec<Finding> {
 fn went_down(evidence: &Evidence, step: Option<&Step>) -> Finding {
     let when = step.map_or("during the run".to_owned(), |step| format!("while {}", step.was_doing()));
     let detail = match step {
-        Some(Step::Route { .. } | Step::AllAtOnce(_)) => {
+        Some(step) if step.route().is_some() || matches!(step, Step::AllAtOnce(_)) => {
             "All that had been measured is kept here. That route is not tried again unless you ask."
         }
         _ => "All that had been measured is kept here.",

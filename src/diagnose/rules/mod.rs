@@ -13,7 +13,7 @@ mod fabric_manager;
 mod gpu_busy;
 mod gpu_error;
 mod gpu_lost;
-mod hidden_gpus;
+pub mod hidden_gpus;
 mod host_data_corrupt;
 mod interrupted;
 pub mod iommu;

@@ -29,7 +29,9 @@ fn check(evidence: &Evidence) -> Vec<Finding> {
         if to_switch(gpu) < most {
             facts.push((Some(gpu.index), format!("GPU {} has {} of {most} links up.", gpu.index, to_switch(gpu))));
         }
-        if let Some(rise) = gpu.nvlink_errors.map(Counter::rise).filter(|&rise| rise > 0) {
+        if let Some(rise) =
+            gpu.nvlink_errors.map(Counter::rise).filter(|&rise| rise > pcie_errors::tolerated_rise(evidence))
+        {
             facts.push((
                 Some(gpu.index),
                 format!("GPU {} counted {} during this run.", gpu.index, words::count(rise, "link error")),

@@ -9,8 +9,10 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
-/// A healthy link retries now and then.
-const TOLERATED_RISE: u64 = 8;
+/// A healthy link retries now and then, so a longer run may count more.
+pub fn tolerated_rise(evidence: &Evidence) -> u64 {
+    (8.0 + evidence.seconds.unwrap_or(0.0) / 10.0) as u64
+}
 
 fn path<'a>(evidence: &'a Evidence, gpu: &Gpu) -> Vec<&'a Port> {
     gpu.address
@@ -33,11 +35,11 @@ fn events(evidence: &Evidence) -> impl Iterator<Item = &LogEvent> {
 
 pub fn is_rising(evidence: &Evidence, gpu: &Gpu) -> bool {
     let rise = |counter: Option<Counter>| counter.map_or(0, Counter::rise);
-    rise(gpu.replays) > TOLERATED_RISE
+    rise(gpu.replays) > tolerated_rise(evidence)
         || path(evidence, gpu)
             .iter()
-            .any(|port| rise(port.corrected_errors) > TOLERATED_RISE || rise(port.uncorrected_errors) > 0)
-        || events(evidence).any(|event| event.during_run > TOLERATED_RISE && is_on_path(evidence, gpu, event))
+            .any(|port| rise(port.corrected_errors) > tolerated_rise(evidence) || rise(port.uncorrected_errors) > 0)
+        || events(evidence).any(|event| event.during_run > tolerated_rise(evidence) && is_on_path(evidence, gpu, event))
 }
 
 fn check(evidence: &Evidence) -> Vec<Finding> {
@@ -133,6 +135,15 @@ mod tests {
                 log(e, LogKind::PcieCorrected, 0x50, 0);
             }),
             [(Severity::Note, vec![])]
+        );
+    }
+
+    #[test]
+    fn a_few_replays_in_a_day_are_normal() {
+        assert_eq!(
+            raised(RULE.code, healthy(), |e| (e.seconds, e.gpus[0].replays) =
+                (Some(86_400.0), Some(Counter { before: 0, after: Some(90) }))),
+            []
         );
     }
 }

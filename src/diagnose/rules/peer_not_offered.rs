@@ -32,7 +32,11 @@ fn check(evidence: &Evidence) -> Vec<Finding> {
     let reasons = words::sorted(refused.iter().filter_map(|claim| claim.reason.as_ref()))
         .into_iter()
         .map(|reason| format!("The driver's reason: {reason}."));
-    let detail = format!("That is normal. {why} Data goes through main memory instead.");
+    let detail = if pairs.iter().any(|&(a, b)| topology::nvlink(evidence, a, b).is_some()) {
+        "NVLink joins them, yet the driver does not use it, as under MIG or Windows' display model. Data goes through main memory instead.".to_owned()
+    } else {
+        format!("That is normal. {why} Data goes through main memory instead.")
+    };
     vec![Finding::new(RULE.code, Severity::Note, gpus.clone(), title, detail).evidence(reasons)]
 }
 

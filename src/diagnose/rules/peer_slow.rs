@@ -2,24 +2,41 @@ use super::*;
 
 pub(super) const RULE: Rule = Rule {
     code: Code::PeerSlow,
-    manual: "Warning. A direct route runs below 45% of its slowest link's rate, or below half the speed through main \
-        memory. Between two processors, and where a link is unknown, only the second test applies.",
+    manual: "Warning. A direct route runs below 45% of its slowest link's rate, where that is known and within one \
+        processor; or below half the speed through main memory; or one way of using it reaches under a tenth of \
+        the copy engine's speed.",
     topics: &[Topic::Speed],
     check,
 };
 
 const OF_WIRE: f64 = 0.45;
 const OF_HOST_ROUTE: f64 = 0.5;
+/// Another program's work slows both routes, but not one of them by this much more.
+const OF_HOST_ROUTE_WHILE_BUSY: f64 = 0.2;
+const OF_COPY_ENGINE: f64 = 0.1;
 
 /// Why this route counts as slow, if it does.
 pub fn shortfall(evidence: &Evidence, route: &Route) -> Option<String> {
-    let gbps = route.gbps().filter(|_| {
-        route.id.via == Via::Direct && !route.id.gpus().iter().any(|&gpu| gpu_busy::is_busy(evidence, gpu))
-    })?;
-    let staged = evidence.gbps(RouteId { via: Via::Host, ..route.id }).filter(|staged| gbps < staged * OF_HOST_ROUTE);
-    let against_host =
-        staged.map(|staged| format!("{}, against {} through main memory", words::gbps(gbps), words::gbps(staged)));
-    against_host.or_else(|| {
+    let gbps = route.gbps().filter(|_| route.id.via == Via::Direct)?;
+    let is_busy = route.id.gpus().iter().any(|&gpu| gpu_busy::is_busy(evidence, gpu));
+    let share = if is_busy { OF_HOST_ROUTE_WHILE_BUSY } else { OF_HOST_ROUTE };
+    let staged = evidence.gbps(RouteId { via: Via::Host, ..route.id }).filter(|staged| gbps < staged * share);
+    if staged.is_some() || is_busy {
+        return staged
+            .map(|staged| format!("{}, against {} through main memory", words::gbps(gbps), words::gbps(staged)));
+    }
+    let crawling =
+        route.speeds.iter().find(|speed| speed.traffic != Traffic::AllAtOnce && speed.gbps < gbps * OF_COPY_ENGINE);
+    let crawling = crawling.map(|speed| {
+        format!(
+            "{} ({}, {}), against {} otherwise",
+            words::gbps(speed.gbps),
+            speed.method,
+            speed.traffic,
+            words::gbps(gbps)
+        )
+    });
+    crawling.or_else(|| {
         let expected =
             topology::expectation(evidence, route.id).filter(|expected| gbps < expected.wire_gbps * OF_WIRE)?;
         // A GPU that is slow with main memory too has a slow link, which is another rule's finding.
@@ -81,10 +98,27 @@ mod tests {
         assert_eq!(raised(RULE.code, healthy(), |e| set_speed(e, DIRECT, 17.0)), []);
         assert_eq!(
             raised(RULE.code, healthy(), |e| {
-                set_speed(e, DIRECT, 2.0);
+                set_speed(e, DIRECT, 6.0);
                 e.gpus[0].busy_percent = Some(100);
             }),
             []
+        );
+    }
+
+    #[test]
+    fn a_crawl_is_flagged_even_on_a_busy_card_or_by_kernels_alone() {
+        assert_eq!(
+            raised(RULE.code, healthy(), |e| {
+                set_speed(e, DIRECT, 0.7);
+                e.gpus[0].busy_percent = Some(32);
+            }),
+            [(Severity::Warning, vec![0, 1])]
+        );
+        let kernel =
+            Speed { method: Method::KernelRead, traffic: Traffic::OneWay, bytes: None, gbps: 0.3, spread: None };
+        assert_eq!(
+            raised(RULE.code, healthy(), |e| e.route_mut(DIRECT).speeds.push(kernel)),
+            [(Severity::Warning, vec![0, 1])]
         );
     }
 }

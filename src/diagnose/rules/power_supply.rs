@@ -2,7 +2,7 @@ use super::*;
 
 pub(super) const RULE: Rule = Rule {
     code: Code::PowerSupply,
-    manual: "Fault. The computer went down under a stress load, and no card had made errors or run hot. The supply is \
+    manual: "Fault. The computer went down under a stress load, and no card had made errors or neared its temperature limit. The supply is \
         suspected, not proven. A warning where a card's power brake was applied.",
     topics: &[],
     check,
@@ -13,9 +13,14 @@ fn check(evidence: &Evidence) -> Vec<Finding> {
     let Ending::Interrupted { machine_went_down: true, step: Some(Step::Stress(stage)) } = &evidence.ending else {
         return braked(stress).into_iter().collect();
     };
-    if stage.load == Load::Traffic
-        || stress.tallies.iter().any(|tally| tally.work.errors() > 0 || tally.heat_seconds > 1.0)
-    {
+    // Many healthy cards slow down at their target temperature, so only heat near the card's limit counts.
+    let was_too_hot = |tally: &Tally| {
+        tally
+            .peak_celsius
+            .zip(evidence.gpu(tally.gpu).and_then(|gpu| gpu.slowdown_c))
+            .is_some_and(|(peak, limit)| peak + 5.0 >= limit as f32)
+    };
+    if stage.load == Load::Traffic || stress.tallies.iter().any(|tally| tally.work.errors() > 0 || was_too_hot(tally)) {
         return Vec::new();
     }
     let last_seconds = stress.tail.iter().filter(|sample| sample.seconds > stress.seconds() - 3.0);
@@ -87,8 +92,13 @@ mod tests {
     use crate::diagnose::fixture::*;
 
     fn go_down(evidence: &mut Evidence, machine_went_down: bool) {
-        let stage =
-            |gpus: &[u32]| Stage { load: Load::Pulse { hertz: 2.0 }, gpus: gpus.into(), starts: 53.0, seconds: 10.0 };
+        let stage = |gpus: &[u32]| Stage {
+            load: Load::Pulse { hertz: 2.0 },
+            gpus: gpus.into(),
+            route: None,
+            starts: 53.0,
+            seconds: 10.0,
+        };
         evidence.stress.as_mut().unwrap().stages = vec![stage(&[0]), stage(&[1]), stage(&[0, 1])];
         evidence.ending = Ending::Interrupted { machine_went_down, step: Some(Step::Stress(stage(&[0, 1]))) };
     }
@@ -109,6 +119,24 @@ mod tests {
             raised(RULE.code, stressed(), |e| {
                 go_down(e, true);
                 tally(e, 1).work.compute_errors = 1;
+            }),
+            []
+        );
+    }
+
+    #[test]
+    fn only_heat_near_the_limit_clears_the_supply() {
+        assert_eq!(
+            raised(RULE.code, stressed(), |e| {
+                go_down(e, true);
+                tally(e, 0).heat_seconds = 20.0;
+            }),
+            [(Severity::Fault, vec![0, 1])]
+        );
+        assert_eq!(
+            raised(RULE.code, stressed(), |e| {
+                go_down(e, true);
+                e.gpus[0].slowdown_c = Some(72);
             }),
             []
         );

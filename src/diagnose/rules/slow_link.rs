@@ -2,7 +2,7 @@ use super::*;
 
 pub(super) const RULE: Rule = Rule {
     code: Code::SlowLink,
-    manual: "Warning. Under load a GPU's link has at most a quarter of the card's lanes, or a lower generation than \
+    manual: "Warning. Under load a link above a GPU has at most a quarter of the card's lanes, or a lower generation than \
         card and slot allow; or the GPU is far below its link's rate with main memory; or it reaches under 40% of \
         the others' speed with every partner. Half the lanes is a note, and so is a narrow link that was seen \
         only at idle.",
@@ -14,22 +14,28 @@ const FAR_SLOWER: f64 = 0.4;
 
 fn check(evidence: &Evidence) -> Vec<Finding> {
     let finding = |gpu: &Gpu| {
-        let symptoms = [degraded(evidence, gpu), slow_with_host(evidence, gpu), slow_with_partners(evidence, gpu)];
-        let facts: Vec<String> = symptoms.into_iter().flatten().collect();
+        let (reading, suspect) = degraded(evidence, gpu).unzip();
+        let confidence = if reading.is_some() { Confidence::Confirmed } else { Confidence::Likely };
+        let facts: Vec<String> =
+            [reading, slow_with_host(evidence, gpu), slow_with_partners(evidence, gpu)].into_iter().flatten().collect();
         let Some(detail) = facts.first().cloned() else { return narrower(gpu) };
-        let cause = Cause {
-            title: "Its slot, riser or seating".to_owned(),
-            confidence: if degraded(evidence, gpu).is_some() { Confidence::Confirmed } else { Confidence::Likely },
-            evidence: detail.clone(),
-            step: if evidence.host.is_virtual() {
-                advice::ask_the_host()
-            } else {
+        let (title, step) = match suspect {
+            _ if evidence.host.is_virtual() => ("Its slot on the host", advice::ask_the_host()),
+            Some(Part::Switch(_)) => ("The link of its PCIe switch", advice::update_firmware()),
+            _ => (
+                "Its slot, riser or seating",
                 Advice::new(format!(
                     "Switch the computer off, and move GPU {} to a slot with 16 lanes, without a riser. The board's manual says which.",
                     gpu.index
-                ))
-            },
-            suspect: Some(Part::Slot(gpu.index)),
+                )),
+            ),
+        };
+        let cause = Cause {
+            title: title.to_owned(),
+            confidence,
+            evidence: detail.clone(),
+            step,
+            suspect: suspect.or(Some(Part::Slot(gpu.index))),
         };
         let title = format!("GPU {} has a slow connection", gpu.index);
         Some(
@@ -48,17 +54,26 @@ fn best_with_host(evidence: &Evidence, gpu: &Gpu) -> Option<f64> {
         .reduce(f64::max)
 }
 
-fn degraded(evidence: &Evidence, gpu: &Gpu) -> Option<String> {
-    let hops = topology::hops(evidence, gpu);
-    // A reading that the measured speed contradicts was taken after the link had gone back to idle.
-    let loaded = hops[0].loaded.filter(|link| best_with_host(evidence, gpu).is_none_or(|gbps| gbps <= link.gbps()))?;
-    let best = Link { width: gpu.card_link.or(gpu.max_link)?.width, ..hops[0].ceiling? };
-    (loaded.width.saturating_mul(4) <= best.width || loaded.generation < best.generation).then(|| {
-        format!(
-            "Under load its link runs as {loaded} instead of {best}, which leaves {} of the speed.",
-            words::percent(loaded.gbps() / best.gbps())
-        )
-    })
+/// A link on the GPU's way to the processor that runs below its ability under load, and the part at its lower end.
+fn degraded(evidence: &Evidence, gpu: &Gpu) -> Option<(String, Part)> {
+    let judge = |(position, hop): (usize, &topology::Hop<'_>)| {
+        // A reading that the measured speed contradicts was taken after the link had gone back to idle.
+        let loaded = hop.loaded.filter(|link| best_with_host(evidence, gpu).is_none_or(|gbps| gbps <= link.gbps()))?;
+        let (mut best, mut whose, mut part) = (hop.ceiling?, "the link of the switch above it", Part::Slot(gpu.index));
+        if position > 0 {
+            part = Part::Switch(hop.below?.address);
+        } else {
+            // The driver holds some cards at a lower generation on purpose, and a laptop has no other slot.
+            best.generation = best.generation.min(gpu.max_link.unwrap_or(best).generation);
+            best.width = if gpu.name.contains("Laptop") { loaded.width } else { gpu.card_link.or(gpu.max_link)?.width };
+            whose = "its link";
+        }
+        let share = words::percent(loaded.gbps() / best.gbps());
+        (loaded.width.saturating_mul(4) <= best.width || loaded.generation < best.generation).then(|| {
+            (format!("Under load {whose} runs as {loaded} instead of {best}, which leaves {share} of the speed."), part)
+        })
+    };
+    topology::hops(evidence, gpu).iter().enumerate().find_map(judge)
 }
 
 fn slow_with_host(evidence: &Evidence, gpu: &Gpu) -> Option<String> {
@@ -175,6 +190,22 @@ mod tests {
                 (e.gpus[2].card_link, e.gpus[2].max_link) = (Link::new(2, 16), Link::new(2, 16));
             }),
             []
+        );
+    }
+
+    #[test]
+    fn a_degraded_uplink_marks_the_switch_and_a_laptops_few_lanes_are_normal() {
+        let found = findings(RULE.code, healthy(), |e| {
+            slow_down(e, 0, 0.03);
+            e.ports[1].loaded_link = Link::new(1, 4);
+        });
+        assert_eq!(found[0].causes[0].suspect, Some(Part::Switch(Address::new(0, 1, 0))));
+        assert_eq!(
+            raised(RULE.code, checked(1), |e| {
+                slow_down(e, 0, 0.25);
+                (e.gpus[0].name, e.gpus[0].loaded_link) = ("RTX 3050 Laptop GPU".into(), Link::new(4, 4));
+            }),
+            [(Severity::Note, vec![0])]
         );
     }
 }

@@ -10,6 +10,7 @@ pub(super) const RULE: Rule = Rule {
 
 /// A shorter slowdown can be a flicker of the flag.
 const HEAT_SECONDS: f64 = 1.0;
+const WARM_CELSIUS: u32 = 65;
 
 pub fn cool(evidence: &Evidence) -> Advice {
     if evidence.host.is_virtual() {
@@ -33,7 +34,9 @@ fn finding(evidence: &Evidence, gpu: &Gpu) -> Option<Finding> {
         let detail = format!("It reached {celsius:.0} °C, close to its own limit, so the test stopped by itself.");
         return Some(warning(format!("GPU {index} gets too hot under load"), detail).step(cool(evidence)));
     }
-    if gpu.throttle.heat || tally.is_some_and(|tally| tally.heat_seconds >= HEAT_SECONDS) {
+    // Many laptops raise the flag while they are idle and cold.
+    let is_hot_now = gpu.throttle.heat && gpu.temperature_c.is_none_or(|celsius| celsius >= WARM_CELSIUS);
+    if is_hot_now || tally.is_some_and(|tally| tally.heat_seconds >= HEAT_SECONDS) {
         let celsius = tally.and_then(|tally| tally.peak_celsius).or(gpu.temperature_c.map(|celsius| celsius as f32));
         let detail = format!(
             "It lowered its clocks to protect itself{}.",
@@ -74,6 +77,18 @@ mod tests {
             raised(RULE.code, stressed(), |e| e.stress.as_mut().unwrap().halt =
                 Some(Halt::TooHot { gpu: 1, celsius: 94.0 })),
             [(Severity::Warning, vec![1])]
+        );
+    }
+
+    #[test]
+    fn a_cold_cards_heat_flag_is_no_alarm() {
+        assert_eq!(
+            raised(RULE.code, healthy(), |e| (e.gpus[0].throttle.heat, e.gpus[0].temperature_c) = (true, Some(41))),
+            []
+        );
+        assert_eq!(
+            raised(RULE.code, healthy(), |e| (e.gpus[0].throttle.heat, e.gpus[0].temperature_c) = (true, Some(88))),
+            [(Severity::Warning, vec![0])]
         );
     }
 }
