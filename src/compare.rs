@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
-use crate::model::{Evidence, Finding, Report, Route, RouteId, Verdict, words};
+use crate::model::{
+    Code, Ending, Evidence, Finding, Outcome, Report, Route, RouteId, Source, Stage, Verdict, Via, words,
+};
 use crate::tables::{self, Table};
 
 /// Speeds that differ by less are within a run's noise.
@@ -13,6 +15,8 @@ pub struct Comparison {
     pub before: Side,
     pub after: Side,
     pub findings_gone: Vec<Finding>,
+    /// Not in the second report, which did not try what raised them.
+    pub findings_untested: Vec<Finding>,
     pub findings_new: Vec<Finding>,
     pub findings_kept: Vec<Finding>,
     pub settings: Vec<Change>,
@@ -59,6 +63,10 @@ pub fn compare(before: &Report, after: &Report) -> Comparison {
     };
     let (findings_kept, findings_new) = after.findings.iter().cloned().partition(|finding| is_in(before, finding));
 
+    let absent = before.findings.iter().filter(|finding| !is_in(after, finding)).cloned();
+    let (findings_gone, findings_untested) =
+        absent.partition(|finding| was_tried_again(finding, &before.evidence, &after.evidence));
+
     let (old, new) = (settings(&before.evidence), settings(&after.evidence));
     let value = |settings: &[(String, String)], name: &str| {
         settings.iter().find(|entry| entry.0 == name).map_or("Not there".to_owned(), |entry| entry.1.clone())
@@ -84,11 +92,55 @@ pub fn compare(before: &Report, after: &Report) -> Comparison {
     Comparison {
         before: side(before),
         after: side(after),
-        findings_gone: before.findings.iter().filter(|finding| !is_in(after, finding)).cloned().collect(),
+        findings_gone,
+        findings_untested,
         findings_new,
         findings_kept,
         settings: changes.filter(|change| change.before != change.after).collect(),
         routes: ids.into_iter().map(route).collect(),
+    }
+}
+
+/// Whether the second run could have raised this finding again.
+fn was_tried_again(finding: &Finding, before: &Evidence, after: &Evidence) -> bool {
+    use Code::*;
+    let is_covered = |route: &Route| match after.route(route.id) {
+        Some(again) => {
+            !matches!(again.outcome, Outcome::Untested | Outcome::Skipped { .. })
+                || (route.outcome == Outcome::Untested && again.gbps().is_some())
+        }
+        None => {
+            route.id.via == Via::Direct
+                && route.id.pair().is_some_and(|(from, to)| after.offered(from, to) == Some(false))
+        }
+    };
+    let mut routes = before.routes.iter().filter(|route| route.id.gpus().iter().all(|gpu| finding.gpus.contains(gpu)));
+    let was_loaded = |gpu: &u32| after.stress.iter().flat_map(|stress| &stress.tallies).any(|tally| tally.gpu == *gpu);
+    let needs_a_run = matches!(
+        finding.code,
+        PowerSupply
+            | Interrupted
+            | MemoryErrors
+            | ComputeErrors
+            | HostDataCorrupt
+            | PeerDataCorrupt
+            | PeerHang
+            | PeerError
+            | GpuError
+            | Throttled
+            | SlowGpu
+            | SlowLink
+            | PeerSlow
+    );
+    match (needs_a_run, &before.stress, &after.stress) {
+        _ if after.gpus.is_empty() || (after.source == Source::Pasted && before.source != Source::Pasted) => false,
+        (false, ..) => true,
+        (true, Some(old), Some(new)) => {
+            let has_run = |stage: &Stage| new.stages.iter().any(|other| other.load == stage.load);
+            after.ending == Ending::Finished && finding.gpus.iter().all(was_loaded) && old.stages.iter().all(has_run)
+        }
+        (true, Some(_), None) => false,
+        (true, None, _) => routes.all(is_covered),
     }
 }
 
@@ -108,6 +160,16 @@ fn settings(evidence: &Evidence) -> Vec<(String, String)> {
 }
 
 impl Comparison {
+    /// Each group of findings, with the words that introduce one of them.
+    pub fn findings(&self) -> [(&'static str, &[Finding]); 4] {
+        [
+            ("Gone", &self.findings_gone),
+            ("Not tested again", &self.findings_untested),
+            ("New", &self.findings_new),
+            ("Still there", &self.findings_kept),
+        ]
+    }
+
     pub fn settings_table(&self) -> Table {
         Table::new(
             ["Setting", "Before", "After"],
@@ -143,6 +205,18 @@ mod tests {
     use super::*;
     use crate::diagnose::diagnose;
     use crate::diagnose::fixture::*;
+
+    #[test]
+    fn a_fault_that_was_not_tried_again_is_not_gone() {
+        let (mut corrupted, mut miscounting, mut partial) = (healthy(), stressed(), healthy());
+        corrupt(&mut corrupted, DIRECT);
+        tally(&mut miscounting, 0).work.compute_errors = 1;
+        partial.routes.retain(|route| route.id.via != Via::Direct);
+        for (before, after) in [(corrupted, partial), (miscounting, healthy())] {
+            let comparison = compare(&diagnose(before), &diagnose(after));
+            assert_eq!((comparison.findings_gone.len(), comparison.findings_untested.len()), (0, 1));
+        }
+    }
 
     #[test]
     fn a_fix_shows_its_findings_setting_and_route_and_no_noise() {

@@ -14,6 +14,17 @@ impl Table {
     pub fn new(header: impl IntoIterator<Item = impl ToString>, rows: impl IntoIterator<Item = Vec<String>>) -> Self {
         Self { header: header.into_iter().map(|title| title.to_string()).collect(), rows: rows.into_iter().collect() }
     }
+
+    /// Cuts a wide table into narrower ones, each with the first column and at most `across` others.
+    pub fn parts(&self, across: usize) -> Vec<Self> {
+        let part = |start: usize| {
+            let cut = |row: &Vec<String>| {
+                row[..1].iter().chain(row[start..].iter().take(across)).cloned().collect::<Vec<_>>()
+            };
+            Self::new(cut(&self.header), self.rows.iter().map(cut))
+        };
+        (1..self.header.len()).step_by(across.max(1)).map(part).collect()
+    }
 }
 
 /// A number for another program to read.
@@ -223,14 +234,14 @@ pub fn routes<'a>(evidence: &Evidence, routes: impl IntoIterator<Item = &'a Rout
 
 /// The routes worth reading: all of a small machine's, and of a large one's those that are not simply fine.
 pub fn notable_routes(evidence: &Evidence) -> Vec<&Route> {
-    let has_direct = |route: &Route| evidence.route(crate::model::RouteId { via: Via::Direct, ..route.id }).is_some();
+    let direct = |route: &Route| evidence.route(crate::model::RouteId { via: Via::Direct, ..route.id });
     let is_notable = |route: &&Route| match route.id.via {
         _ if route.outcome.is_failure() || crate::diagnose::is_slow(evidence, route) || evidence.gpus.len() <= 2 => {
             true
         }
         Via::Local => false,
         Via::Link => true,
-        Via::Host => evidence.gpus.len() <= 4 && !has_direct(route),
+        Via::Host => direct(route).map_or(evidence.gpus.len() <= 4, |direct| direct.outcome.is_failure()),
         Via::Direct => evidence.gpus.len() <= 4,
     };
     evidence.routes.iter().filter(is_notable).collect()

@@ -125,7 +125,7 @@ fn describe(Printed { digits, trade_off }: &Printed) -> String {
     ));
     lines.extend(digits.assurances().into_iter().map(str::to_owned));
     let all: u64 = digits.devices.iter().map(|device| device.terms).sum();
-    lines.extend(digits.devices.iter().map(|device| {
+    lines.extend(digits.devices.iter().filter(|_| all > 0).map(|device| {
         let how = device.arithmetic.map(|arithmetic| format!(", in {arithmetic} arithmetic")).unwrap_or_default();
         let failure = device.failure.as_ref().map(|why| format!("; then it failed: {why}")).unwrap_or_default();
         format!(

@@ -92,12 +92,9 @@ fn unread(evidence: &Evidence) -> String {
     if let Some(pasted) = &evidence.pasted {
         text += &wrapped("", &format!("Recognised: {}.", words::list(&pasted.recognised)));
         text.extend(pasted.contradictions.iter().map(|contradiction| wrapped("Contradiction: ", contradiction)));
-        text.extend(
-            pasted
-                .next_command
-                .iter()
-                .map(|(command, why)| wrapped("", &format!("Run this next. {why}")) + &format!("    {command}\n")),
-        );
+        text.extend(pasted.next_command.iter().map(|(command, why)| {
+            wrapped("", &format!("One more command would tell most. {why}")) + &format!("    {command}\n")
+        }));
     }
     text
 }
@@ -110,11 +107,12 @@ pub fn report(report: &Report) -> String {
         let unlisted: Vec<_> =
             evidence.routes_via(via).filter(|route| !listed.iter().any(|shown| shown.id == route.id)).collect();
         let range = words::gbps_range(unlisted.iter().filter_map(|route| route.gbps()))?;
-        Some(format!("{} {name}: {range}\n", words::count(unlisted.len(), "more route")))
+        let noun = if unlisted.len() < evidence.routes_via(via).count() { "other route" } else { "route" };
+        Some(format!("{name}, {}: {range}\n", words::count(unlisted.len(), noun)))
     };
     let routes = table(&tables::routes(evidence, listed.clone()))
-        + &rest(Via::Host, "via main memory").unwrap_or_default()
-        + &rest(Via::Direct, "direct").unwrap_or_default();
+        + &rest(Via::Host, "Via main memory").unwrap_or_default()
+        + &rest(Via::Direct, "Direct").unwrap_or_default();
     sections([verdict(report), findings(report), gpus, routes, table(&tables::stress(evidence)), unread(evidence)])
 }
 
@@ -138,13 +136,8 @@ pub fn comparison(comparison: &Comparison) -> String {
         let label = side.label.as_ref().map(|label| format!(" [{label}]")).unwrap_or_default();
         wrapped(name, &format!("{}: {}{label}", side.verdict, side.headline))
     };
-    let listed = [
-        ("Gone:  ", &comparison.findings_gone),
-        ("New:   ", &comparison.findings_new),
-        ("Still: ", &comparison.findings_kept),
-    ];
-    let findings = listed.into_iter().flat_map(|(name, findings)| {
-        findings.iter().map(move |one| wrapped(name, &format!("{} ({})", one.title, one.code)))
+    let findings = comparison.findings().into_iter().flat_map(|(name, findings)| {
+        findings.iter().map(move |one| wrapped("", &format!("{name}: {} ({})", one.title, one.code)))
     });
     let or_else = |rows: Table, none: &str| if rows.rows.is_empty() { format!("{none}\n") } else { table(&rows) };
     sections([

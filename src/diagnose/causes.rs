@@ -181,9 +181,11 @@ fn switch_firmware(evidence: &Evidence, group: &Group, confidence: Confidence) -
 
 fn unread_iommu(evidence: &Evidence, group: &Group) -> Option<Cause> {
     let is_unread = group.gpus.iter().any(|&gpu| evidence.gpu(gpu).is_some_and(|gpu| gpu.iommu == Iommu::Unknown));
-    let why = "It is the commonest cause on Linux, and its state is not known here.";
+    let why = "The IOMMU is the commonest cause on Linux, but it is not known whether it is on here.";
+    let look = Advice::new("Find out whether the IOMMU is on. Run this, and give its output to PeerScope as well:")
+        .command("sudo dmesg | grep -i -e iommu -e dmar -e amd-vi");
     (is_unread && evidence.host.os != Os::Windows && iommu::faults(evidence).is_empty())
-        .then(|| cause("The IOMMU", Possible, why, advice::turn_off_iommu(evidence), None))
+        .then(|| cause("The IOMMU", Possible, why, look, None))
 }
 
 #[cfg(test)]

@@ -69,8 +69,9 @@ pub fn gpus_of(evidence: &Evidence, events: &[&LogEvent]) -> Vec<u32> {
 }
 
 pub fn quote(event: &LogEvent) -> String {
-    let when = if event.during_run > 0 { "during this run" } else { "in the system's log" };
-    format!("{} {when}: {}", words::count(event.count, "time"), event.text)
+    let when = if event.during_run > 0 { " during this run" } else { "" };
+    let times = if event.count == 1 { "once".to_owned() } else { words::count(event.count, "time") };
+    format!("Logged {times}{when}: {}", event.text)
 }
 
 /// The subject of a sentence: "GPU 1", or "A GPU" where the evidence does not say which.

@@ -17,7 +17,12 @@ pub fn judge(evidence: &Evidence, findings: &[Finding]) -> (Verdict, String, Str
             let is_whole = evidence.kind != RunKind::Check
                 || (evidence.ending == Ending::Finished
                     && evidence.routes.iter().all(|route| route.outcome == Outcome::Intact));
-            let caveat = if is_whole { "" } else { " Not every test ran." };
+            // A warning about the set-up must not hide how the run itself went.
+            let caveat = if is_whole {
+                passed(evidence).map(|(result, _)| format!(" {result}.")).unwrap_or_default()
+            } else {
+                " Not every test ran.".to_owned()
+            };
             return (Verdict::Warning, first.title.clone(), format!("{}{caveat}", first.detail));
         }
         _ => {}
@@ -109,7 +114,7 @@ fn untested(evidence: &Evidence) -> (String, String) {
     let found = format!("{} found", words::count(evidence.gpus.len(), "GPU"));
     let (headline, summary) = match (evidence.kind, &evidence.ending) {
         (RunKind::Explain, _) => (
-            "This text shows no fault, but no proof that data arrives intact",
+            "This text shows no fault, but does not prove that data arrives intact",
             "Listings and speeds cannot show that. Only a test that checks the data can.",
         ),
         (RunKind::Devices, _) => {

@@ -67,20 +67,13 @@ pub fn page(report: &Report) -> anyhow::Result<String> {
 }
 
 fn appendix(evidence: &Evidence) -> Markup {
-    let gpus = tables::gpus(evidence);
-    let part = |start: usize| {
-        let cut = |row: &Vec<String>| {
-            row[..1].iter().chain(row[start..].iter().take(GPUS_ACROSS)).cloned().collect::<Vec<_>>()
-        };
-        Table::new(cut(&gpus.header), gpus.rows.iter().map(cut))
-    };
     html! {
         h2 { "Evidence" }
         (table(&tables::stress(evidence)))
         (table(&tables::routes(evidence, &evidence.routes)))
         (table(&tables::machine(evidence)))
         (table(&tables::visibility(evidence)))
-        @for start in (1..gpus.header.len()).step_by(GPUS_ACROSS) { (table(&part(start))) }
+        @for part in tables::gpus(evidence).parts(GPUS_ACROSS) { (table(&part)) }
         @for gap in gaps(evidence) { p { b { (gap.what) } " could not be read. " (gap.how) } }
         @if let Some(pasted) = &evidence.pasted {
             p { "Read from: " (pasted.recognised.join(", ")) "." }

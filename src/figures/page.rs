@@ -4,7 +4,7 @@ use super::palette::{Status, Tone};
 use super::scene::{Align, Area, Scene};
 use super::text::{bold, plain};
 use super::{Figure, catalog};
-use crate::model::Report;
+use crate::model::{Code, Report};
 
 const MARGIN: f32 = 24.0;
 const WIDTH: f32 = 800.0;
@@ -81,8 +81,11 @@ pub fn single(figure: &Figure, label: Option<&str>) -> Scene {
 /// The verdict, the next step, the graph and the speeds.
 pub fn summary(report: &Report) -> Scene {
     let figures = catalog::all(report);
+    let ran_hot =
+        report.evidence.stress.is_some() && report.findings.iter().any(|finding| finding.code == Code::Throttled);
     let speeds = match report.evidence.gpus.len() {
-        ..=4 => ["last-seconds", "power", "direct-vs-host", "host-links"].as_slice(),
+        _ if ran_hot => ["temperature"].as_slice(),
+        ..=4 => &["last-seconds", "power", "direct-vs-host", "host-links"],
         _ => &["last-seconds", "power", "direct-speed", "host-speed", "direct-both-ways", "host-links"],
     };
     let named = |name: &&str| figures.iter().find(|figure| figure.name == *name);

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 use eframe::egui;
 
@@ -18,7 +19,7 @@ use crate::diagnose::diagnose;
 use crate::export::Format;
 use crate::figures::scene::Focus;
 use crate::import::Input;
-use crate::model::{Acs, Address, RunKind};
+use crate::model::{Acs, Address, RunKind, Source};
 use crate::runner::{self, CheckOptions, Finished, Session, StressOptions};
 use crate::store::Store;
 use crate::supervisor::Launcher;
@@ -55,7 +56,8 @@ pub struct App {
     pub running: Option<Running>,
     /// The inputs behind a pasted report, which more text can be added to.
     pub pasted: Vec<Input>,
-    pub adds_next_paste: bool,
+    /// When the clipboard was asked for its text, and whether that is to be added to `pasted`.
+    pub awaited_paste: Option<(Instant, bool)>,
     pub with_identifiers: bool,
     /// A save whose dialog closed without a name, which may mean that it never opened.
     pub unsaved: Option<Box<Export>>,
@@ -92,7 +94,7 @@ impl App {
             focus: None,
             running: None,
             pasted: Vec::new(),
-            adds_next_paste: false,
+            awaited_paste: None,
             with_identifiers: false,
             unsaved: None,
             survey: None,
@@ -109,6 +111,12 @@ impl App {
     /// Whether a test or a computation has the GPUs.
     pub fn is_busy(&self) -> bool {
         self.running.is_some() || self.pages.pi.is_running()
+    }
+
+    /// Whether checking again would check the kind of machine that this report is about.
+    pub fn can_repeat(&self, view: &View) -> bool {
+        let evidence = &view.report.evidence;
+        evidence.source != Source::Pasted && (evidence.source == Source::Demo) == self.launcher.demo.is_some()
     }
 
     pub fn is_surveying(&self) -> bool {
@@ -210,7 +218,8 @@ impl App {
     }
 
     pub fn paste(&mut self, text: String) {
-        let mut inputs = if std::mem::take(&mut self.adds_next_paste) { self.pasted.clone() } else { Vec::new() };
+        let mut inputs =
+            if self.awaited_paste.take().is_some_and(|(_, adds)| adds) { self.pasted.clone() } else { Vec::new() };
         inputs.push(Input { name: format!("paste {}", inputs.len() + 1), bytes: text.into_bytes() });
         self.explain(move || Ok(inputs));
     }

@@ -31,6 +31,7 @@ pub struct Export {
 /// Where it went, and whether the user chose that place. `None` if they cancelled.
 pub fn save(export: &Export, store: &Store) -> anyhow::Result<Option<(PathBuf, bool)>> {
     let stem = match &export.subject {
+        Subject::Report(view) if view.report.evidence.demo.is_some() => "simulated-report",
         Subject::Report(_) => "report",
         Subject::Figure(figure, _) => figure.name,
     };

@@ -79,7 +79,9 @@ impl Observer for Watcher<'_> {
     }
 
     fn allow_direct(&mut self, risks: &[Finding]) -> bool {
-        lock(self.live).question = Some(risks.to_vec());
+        let mut live = lock(self.live);
+        (live.question, live.progress.step, live.progress.seconds_left) = (Some(risks.to_vec()), None, None);
+        drop(live);
         self.context.request_repaint();
         while lock(self.live).question.is_some() && !self.stop.load(Ordering::Relaxed) {
             std::thread::sleep(Duration::from_millis(20));

@@ -9,6 +9,8 @@ use crate::figures::palette::{Status, Tone};
 use crate::figures::text::{Font, bold, plain};
 use crate::tables::Table;
 
+/// In a narrower banner the buttons go below the text.
+const NARROW_BANNER: f32 = 820.0;
 const LARGE_PADDING: egui::Vec2 = vec2(16.0, 9.0);
 
 pub fn text(ui: &mut Ui, text: impl Into<String>, font: Font, tone: Tone) -> Response {
@@ -146,9 +148,16 @@ pub fn banner(ui: &mut Ui, status: Option<Status>, headline: &str, summary: &str
             });
         });
     };
+    let contents = |ui: &mut Ui| {
+        if ui.available_width() >= NARROW_BANNER {
+            return with_controls(ui, words, controls);
+        }
+        words(ui);
+        with_controls(ui, |_| {}, controls);
+    };
     match status.filter(|&status| status != Status::Unknown) {
-        Some(status) => tinted(ui, status.tone(), GAP, |ui| with_controls(ui, words, controls)),
-        None => card(ui, |ui| with_controls(ui, words, controls)),
+        Some(status) => tinted(ui, status.tone(), GAP, contents),
+        None => card(ui, contents),
     }
 }
 

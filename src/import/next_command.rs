@@ -39,7 +39,7 @@ pub fn choose(evidence: &Evidence, tools: &[Tool]) -> (String, String) {
         ),
     ];
     let (command, why) = candidates.into_iter().find(|candidate| candidate.0).map_or(
-        ("peerscope check", "Run on that computer, it checks the data and the speed on every route."),
+        ("peerscope check", "On that computer, it checks the data and the speed on every route."),
         |(_, command, why)| (command, why),
     );
     (command.to_owned(), why.to_owned())

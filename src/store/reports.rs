@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Store, files};
 use crate::diagnose::diagnose;
-use crate::model::{Demo, Evidence, MAX_GPUS, Report, RunKind, Source, Verdict, words};
+use crate::model::{Demo, Evidence, Gpu, MAX_GPUS, Report, RunKind, Source, Verdict, words};
 
 const FOLDER: &str = "reports";
 
@@ -23,6 +23,8 @@ pub struct Entry {
     pub demo: Option<Demo>,
     pub verdict: Verdict,
     pub headline: String,
+    #[serde(skip_serializing)]
+    gpus: Vec<Gpu>,
 }
 
 impl Entry {
@@ -30,7 +32,10 @@ impl Entry {
     pub fn origin(&self) -> String {
         match (self.source, &self.demo) {
             (Source::Live, _) => self.kind.to_string(),
-            (Source::Pasted, _) => "Pasted text".to_owned(),
+            (Source::Pasted, _) => match self.gpus.first() {
+                Some(gpu) => format!("Pasted text, {} ({})", words::count(self.gpus.len(), "GPU"), gpu.short_name()),
+                None => "Pasted text".to_owned(),
+            },
             (Source::Demo, demo) => {
                 format!("{}, simulated: {}", self.kind, demo.as_ref().map_or("demo", |demo| &demo.title))
             }
@@ -70,7 +75,13 @@ impl Store {
 }
 
 pub fn open(path: &Path) -> anyhow::Result<Report> {
-    parse(&files::read(path)?).with_context(|| format!("cannot open {}", path.display()))
+    let bytes = files::read(path)?;
+    ensure!(
+        looks_like_one(&bytes),
+        "{} is not a PeerScope report; `peerscope explain` makes one from other tools' output",
+        path.display()
+    );
+    parse(&bytes).with_context(|| format!("cannot open {}", path.display()))
 }
 
 /// The findings are drawn afresh from the evidence, so an old report gains from today's rules.

@@ -24,6 +24,7 @@ pub fn check(evidence: &Evidence) -> Vec<Finding> {
     let is_hidden = |gpu: &&Gpu| {
         let is_unseen = cuda_listed || (driver.nvml == Layer::Ready && gpu.nvml_index.is_none());
         gpu.cuda_index.is_none()
+            && (gpu.on_bus || gpu.nvml_index.is_some())
             && is_unseen
             && !gpu.lost
             && gpu.mig != Some(true)
@@ -103,11 +104,12 @@ fn reasons(evidence: &Evidence, lost_by_driver: bool) -> Vec<Cause> {
             unset(),
         )),
         None if evidence.source == Source::Pasted && !lost_by_driver => {
+            let look = Advice::new("Run PeerScope in the place where the program fails, such as inside the job. It names the layer that loses the GPUs:").command("peerscope devices");
             causes.push(cause(
                 "CUDA_VISIBLE_DEVICES",
                 Confidence::Possible,
-                "Job launchers often set it, and this text does not show it.",
-                unset(),
+                "Job launchers often set CUDA_VISIBLE_DEVICES wrongly, but this text does not show it.",
+                look,
             ));
         }
         None => {}

@@ -45,15 +45,16 @@ fn left_out(evidence: &Evidence) -> Option<Finding> {
             "Testing all pairs at once took the computer down before".to_owned()
         }
         [] => return None,
-        gpus => format!("A route of {} took the computer down before", words::gpus(gpus)),
+        gpus => format!("Testing {} took the computer down before", words::gpus(gpus)),
     };
-    let detail = "It was not tried again. After a fix, retry it: the window has a button, and the command is `peerscope check --retry`.";
+    let detail = "That route was not tried again. After a fix, retry it: the window has a button, and the command is `peerscope check --retry`.";
     Some(with_causes(Finding::new(RULE.code, Severity::Fault, gpus, title, detail), evidence))
 }
 
 fn with_causes(finding: Finding, evidence: &Evidence) -> Finding {
     match routes::groups(evidence, |route| route.outcome == Outcome::WentDown).first() {
         Some((group, failing)) => causes::explain(finding, evidence, group, failing),
+        None if !power_supply::check(evidence).is_empty() => finding,
         None => finding.step(advice::reseat(evidence, "each card")),
     }
 }

@@ -7,6 +7,8 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
+const SOME_ONLY: &str = "The driver offers one (peer-to-peer) only between some cards and slots.";
+
 fn check(evidence: &Evidence) -> Vec<Finding> {
     let refused: Vec<&Claim> = evidence.claims.iter().filter(|claim| !claim.offered).collect();
     let was_waived =
@@ -23,11 +25,12 @@ fn check(evidence: &Evidence) -> Vec<Finding> {
     };
     let any = |test: fn(&Gpu) -> bool| gpus.iter().filter_map(|&gpu| evidence.gpu(gpu)).any(test);
     let why = match () {
+        () if evidence.claims.iter().any(|claim| claim.offered) => SOME_ONLY,
         () if any(|gpu| gpu.name.contains("GeForce")) => "GeForce cards do not offer one (peer-to-peer).",
         () if any(|gpu| gpu.driver_model.as_deref() == Some("WDDM")) => {
             "The driver offers none here under Windows' display model (WDDM)."
         }
-        () => "The driver offers one (peer-to-peer) only between some cards and slots.",
+        () => SOME_ONLY,
     };
     let reasons = words::sorted(refused.iter().filter_map(|claim| claim.reason.as_ref()))
         .into_iter()

@@ -8,7 +8,7 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
-fn check(evidence: &Evidence) -> Vec<Finding> {
+pub fn check(evidence: &Evidence) -> Vec<Finding> {
     let Some(stress) = &evidence.stress else { return Vec::new() };
     let Ending::Interrupted { machine_went_down: true, step: Some(Step::Stress(stage)) } = &evidence.ending else {
         return braked(stress).into_iter().collect();
@@ -54,7 +54,7 @@ fn check(evidence: &Evidence) -> Vec<Finding> {
         }
         .to_owned(),
         step: Advice::new(
-            "Give each card its own power cables, without splitters. If it happens again, try a stronger power supply.",
+            "Use a power cable of its own for every plug on a card, without splitters. If it happens again, try a stronger power supply.",
         ),
         suspect: None,
     };
@@ -70,7 +70,7 @@ fn check(evidence: &Evidence) -> Vec<Finding> {
         .evidence(stress.stages.iter().filter(|earlier| *earlier != stage).map(|earlier| format!("Passed: {earlier}.")))
         .causes([supply].into_iter().chain(card).collect());
     finding.stop_gap = limit.map(|watts| {
-        Advice::new("Until then, lower the cards' power limit as an administrator:")
+        Advice::new("Until then, lower the power limit as an administrator:")
             .command(format!("nvidia-smi -pl {:.0}", watts * 0.7))
             .cost("Heavy work runs somewhat slower. The limit is gone after a restart.")
     });

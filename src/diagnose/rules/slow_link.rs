@@ -111,7 +111,7 @@ fn slow_with_partners(evidence: &Evidence, gpu: &Gpu) -> Option<String> {
         .flat_map(|via| [(via, Traffic::OneWay), (via, Traffic::BothWays)]);
     let (best, usual) = kinds.into_iter().find_map(compare)??;
     Some(format!(
-        "It is slow with every partner: at most {}, where the others reach {}.",
+        "It is slow with every partner: at most {} each way, where the others reach {}.",
         words::gbps(best),
         words::gbps(usual)
     ))

@@ -121,7 +121,9 @@ impl Drawing<'_> {
         let (subtitle, font, tone) = match suspicion {
             Some((tone, confidence)) => {
                 self.boxes.card(area, 8.0, tone.soft(), tone, 2.0);
-                (format!("{confidence} cause"), bold(12.0), tone)
+                // It is never the processor itself that is broken.
+                let what = if title.starts_with("Processor") { ": a setting" } else { "" };
+                (format!("{confidence} cause{what}"), bold(12.0), tone)
             }
             None => {
                 self.boxes.card(area, 8.0, Paint(Tone::Border, 0.35), Tone::Border, 1.0);
@@ -162,9 +164,17 @@ impl Drawing<'_> {
             Tone::Text,
         );
         if is_large {
-            let memory = gpu.memory_bytes.map(|bytes| format!("{:.0} GB", bytes as f64 / f64::from(1 << 30)));
+            let memory = gpu.memory_bytes.map(|bytes| format!("{:.0} GiB", bytes as f64 / f64::from(1 << 30)));
+            let tally = self
+                .report
+                .evidence
+                .stress
+                .iter()
+                .flat_map(|stress| &stress.tallies)
+                .find(|tally| tally.gpu == gpu.index);
+            let peak = tally.and_then(|tally| tally.peak_celsius).map(|celsius| format!("peak {celsius:.0} °C"));
             let facts: Vec<String> =
-                memory.into_iter().chain(gpu.temperature_c.map(|celsius| format!("{celsius} °C"))).collect();
+                memory.into_iter().chain(peak.or(gpu.temperature_c.map(|celsius| format!("{celsius} °C")))).collect();
             self.boxes.text(
                 (area.x + pad, area.y + 64.0),
                 Align::Left,

@@ -51,7 +51,6 @@ pub fn show(ui: &mut Ui, app: &mut App) {
 
 fn action(ui: &mut Ui, app: &mut App, view: &Arc<View>) {
     let evidence = &view.report.evidence;
-    let is_own_machine = (evidence.source == Source::Demo) == app.launcher.demo.is_some();
     let label = match evidence.kind {
         RunKind::Explain => {
             if !app.pasted.is_empty() && widgets::primary(ui, "Paste more").clicked() {
@@ -59,7 +58,7 @@ fn action(ui: &mut Ui, app: &mut App, view: &Arc<View>) {
             }
             return;
         }
-        _ if !is_own_machine => return,
+        _ if !app.can_repeat(view) => return,
         _ if evidence.gpus.is_empty() => "Look again",
         RunKind::Devices => "Start check",
         _ if view.is_opened && evidence.source == Source::Live => "Check this computer",

@@ -7,6 +7,8 @@ use crate::gui::parts::{findings, source};
 use crate::gui::widgets;
 use crate::tables;
 
+const COLUMN: f32 = 136.0;
+
 pub fn show(ui: &mut Ui, app: &mut App) {
     let view = app.view();
     source::strip(ui, app, view.as_ref(), None);
@@ -27,7 +29,8 @@ pub fn show(ui: &mut Ui, app: &mut App) {
         }
         widgets::card(ui, |ui| {
             widgets::heading(ui, "The cards");
-            widgets::table(ui, &tables::gpus(evidence));
+            let across = (ui.available_width() / COLUMN - 1.0) as usize;
+            tables::gpus(evidence).parts(across).iter().for_each(|part| widgets::table(ui, part));
         });
     }
     widgets::card(ui, |ui| widgets::table(ui, &tables::machine(evidence)));

@@ -23,6 +23,7 @@ use crate::runner::FREEZE_WARNING;
 
 /// A wider page would make lines too long to read.
 const WIDEST: f32 = 1560.0;
+const PASTE_PATIENCE: Duration = Duration::from_millis(700);
 const ANIMATION_FRAME: Duration = Duration::from_millis(33);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumIter)]
@@ -91,7 +92,7 @@ pub fn show(ui: &mut Ui, app: &mut App) {
             follow_keyboard(ui);
             let pages =
                 ui.input(|input| input.num_presses(Key::PageUp) as f32 - input.num_presses(Key::PageDown) as f32);
-            if pages != 0.0 {
+            if pages != 0.0 && !is_asking(ui) {
                 ui.scroll_with_delta(egui::vec2(0.0, pages * ui.clip_rect().height() * 0.8));
             }
         });
@@ -103,7 +104,19 @@ pub fn show(ui: &mut Ui, app: &mut App) {
     }
 }
 
+fn is_asking(ui: &Ui) -> bool {
+    ui.memory(|memory| memory.top_modal_layer().is_some())
+}
+
 fn take_input(ui: &Ui, app: &mut App) {
+    if is_asking(ui) {
+        return;
+    }
+    if app.awaited_paste.take_if(|(asked, _)| asked.elapsed() > PASTE_PATIENCE).is_some() {
+        app.notices.warn("The clipboard holds no text. Copy the tool's output first.");
+    } else if app.awaited_paste.is_some() {
+        ui.ctx().request_repaint_after(ANIMATION_FRAME);
+    }
     for (page, key) in Page::iter().zip([Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6]) {
         if ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, key)) {
             app.page = page;
@@ -164,7 +177,7 @@ fn footer(ui: &mut Ui, app: &mut App) {
                 widgets::body(ui, chore);
                 return;
             }
-            widgets::body(ui, "Nothing was saved. Did no file dialog appear?");
+            widgets::body(ui, "Not saved. If no file dialog appeared:");
             if let Some(export) =
                 app.unsaved.take_if(|_| widgets::small(ui, "Save it in PeerScope's own folder").clicked())
             {

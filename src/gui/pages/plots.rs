@@ -23,7 +23,7 @@ pub fn show(ui: &mut Ui, app: &mut App) {
             (None, true) => "The first plots appear as soon as a route has been measured.",
             (None, false) => "A check measures every route, and its plots appear here.",
         };
-        return widgets::empty(ui, lucide_icons::Icon::ChartLine, "Nothing has been measured yet", why, |ui| {
+        return widgets::empty(ui, lucide_icons::Icon::ChartLine, "No speeds have been measured yet", why, |ui| {
             if evidence.pasted.is_none() && !app.is_busy() && widgets::primary(ui, "Start check").clicked() {
                 app.check(CheckOptions::default());
             }

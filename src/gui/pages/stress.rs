@@ -106,6 +106,9 @@ fn setup(ui: &mut Ui, app: &mut App) {
             .clicked();
     });
     state.gpus = Some(chosen);
+    if usable.is_empty() {
+        return;
+    }
 
     widgets::card(ui, |ui| {
         widgets::heading(ui, "Load");

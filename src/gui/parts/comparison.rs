@@ -14,11 +14,7 @@ const OPEN_ROWS: usize = 8;
 pub fn show(ui: &mut Ui, comparison: &Comparison) {
     let half = (ui.available_width() - GAP) / 2.0;
     widgets::split(ui, half, |ui| side(ui, "Before", &comparison.before), |ui| side(ui, "After", &comparison.after));
-    for (word, findings) in [
-        ("Gone", &comparison.findings_gone),
-        ("New", &comparison.findings_new),
-        ("Still there", &comparison.findings_kept),
-    ] {
+    for (word, findings) in comparison.findings() {
         for finding in findings {
             ui.horizontal_top(|ui| {
                 widgets::badge(ui, if word == "Gone" { Status::Good } else { finding.severity.into() }, 9.0);

@@ -43,6 +43,7 @@ pub fn next_step(ui: &mut Ui, app: &mut App, view: &View) {
             .chain(&evidence.all_at_once)
             .any(|outcome| *outcome == Outcome::WentDown);
         if is_avoided
+            && app.can_repeat(view)
             && ui
                 .add_enabled_ui(!app.is_busy(), |ui| widgets::secondary(ui, "Check again, that route too"))
                 .inner
@@ -55,7 +56,7 @@ pub fn next_step(ui: &mut Ui, app: &mut App, view: &View) {
             });
         }
         if let Some(cause) = lead.causes.first() {
-            let title = format!("Why we think so: {}", cause.evidence);
+            let title = format!("{} cause: {}", words::capital(&cause.confidence.to_string()), cause.evidence);
             widgets::fold(ui, &plain(15.0).fit(&title, ui.available_width() - 32.0), |ui| causes(ui, lead));
         }
     });

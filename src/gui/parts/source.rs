@@ -11,7 +11,7 @@ use crate::figures::text::{bold, plain};
 use crate::gui::app::App;
 use crate::gui::view::View;
 use crate::gui::widgets;
-use crate::model::{Ending, RunKind, Source, Verdict, words};
+use crate::model::{Ending, Evidence, Outcome, RunKind, Source, Verdict, words};
 use crate::tables;
 
 /// The strip at the top of a page. `tells` is the kind of run whose story belongs on this page.
@@ -31,10 +31,7 @@ pub fn strip(ui: &mut Ui, app: &mut App, view: Option<&Arc<View>>, tells: Option
     };
     let Some(label) = label else { return };
 
-    let result = view.filter(|view| {
-        Some(view.report.evidence.kind) == tells
-            && !matches!(view.report.evidence.ending, Ending::Running | Ending::Stopped)
-    });
+    let result = view.filter(|view| Some(view.report.evidence.kind) == tells && has_played_out(&view.report.evidence));
     let machine = machine.filter(|machine| tells == Some(machine.shows));
     let story = machine.as_ref().map(|machine| match (&machine.trouble.fix, machine.repaired) {
         (Some(fix), true) => format!("The fix was: {fix}"),
@@ -63,11 +60,21 @@ pub fn strip(ui: &mut Ui, app: &mut App, view: Option<&Arc<View>>, tells: Option
             if let Some(before) = fixable.filter(|_| widgets::secondary(ui, "Apply the fix").clicked()) {
                 app.apply_fix(Arc::clone(before));
             }
-            if opened.is_some() && widgets::small(ui, "Close").clicked() {
+            if opened.is_some() && widgets::secondary(ui, "Close").clicked() {
                 app.visit(app.launcher.demo.clone());
             }
         });
     });
+}
+
+/// Whether a run got far enough for the end of its demo's story to be true.
+fn has_played_out(evidence: &Evidence) -> bool {
+    let has = |test: fn(&Outcome) -> bool| evidence.routes.iter().any(|route| test(&route.outcome));
+    match evidence.ending {
+        Ending::Finished => has(Outcome::is_failure) || !has(|outcome| matches!(outcome, Outcome::Skipped { .. })),
+        Ending::Interrupted { machine_went_down, .. } => machine_went_down,
+        Ending::Running | Ending::Stopped => false,
+    }
 }
 
 pub fn before_and_after(ui: &mut Ui, app: &App, after: &View) {
@@ -90,7 +97,7 @@ pub fn pasted(ui: &mut Ui, view: &View) {
             widgets::text(ui, format!("Contradiction: {contradiction}"), plain(15.0), Tone::Warning);
         }
         if let Some((command, why)) = &pasted.next_command {
-            widgets::body(ui, format!("Run this next. {why}"));
+            widgets::body(ui, format!("One more command would tell most. {why}"));
             widgets::copyable(ui, command);
         }
     });
@@ -98,6 +105,6 @@ pub fn pasted(ui: &mut Ui, view: &View) {
 
 /// The clipboard's text comes back as an event on a later frame.
 pub fn request_paste(ui: &Ui, app: &mut App, adds: bool) {
-    app.adds_next_paste = adds;
+    app.awaited_paste = Some((std::time::Instant::now(), adds));
     ui.ctx().send_viewport_cmd(egui::ViewportCommand::RequestPaste);
 }

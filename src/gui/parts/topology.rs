@@ -12,7 +12,7 @@ use crate::gui::{canvas, widgets};
 use crate::model::RouteId;
 
 /// Below this, text is too small to read, and the graph pans instead of shrinking.
-const SMALLEST_FIT: f32 = 0.75;
+const SMALLEST_FIT: f32 = 0.7;
 
 pub fn show(ui: &mut Ui, app: &mut App, view: &View, graph: &Graph, traffic: Option<RouteId>) {
     let fit = (ui.available_width() / graph.scene.width).min(1.0);

@@ -22,7 +22,9 @@ const STALL: Duration = Duration::from_millis(1500);
 pub fn finished(ui: &mut Ui, app: &mut App, view: &Arc<View>, action: impl FnOnce(&mut Ui, &mut App)) {
     let report = &view.report;
     widgets::banner(ui, Some(report.verdict.into()), &report.headline, &report.summary, |ui| {
-        ui.add_enabled_ui(!app.is_busy(), |ui| action(ui, app));
+        ui.add_enabled_ui(!app.is_busy(), |ui| action(ui, app))
+            .response
+            .on_disabled_hover_text("Other work has the GPUs. Stop it first.");
         if !report.evidence.gpus.is_empty() || report.evidence.pasted.is_some() {
             more(ui, app, view);
             if widgets::secondary(ui, "Save picture").clicked() {

@@ -14,6 +14,8 @@ use crate::supervisor::Launcher;
 const SETTINGS: [u8; 7] = [0, 20, 35, 50, 65, 80, 100];
 const SETTLE: Duration = Duration::from_millis(250);
 const MEASURE: Duration = Duration::from_millis(1250);
+/// A demo card's speed, in the proportion that an H100 shows.
+const TERMS_PER_TERAFLOP: f64 = 1.4e8;
 /// Far enough out that an index costs the same throughout the sweep.
 const POSITION: u64 = 1_000_000_000_000_000;
 
@@ -57,7 +59,10 @@ pub fn measure(
             let ((from, terms_before), (to, terms)) = (wait(SETTLE)?, wait(MEASURE)?);
             let frame_ms =
                 words::median(shared.status().frames.iter().filter(|frame| frame.0 >= from).map(|frame| frame.1))?;
-            let terms_per_second = (terms - terms_before) as f64 / (to - from);
+            // A demo's terms come from the processor, whose other work would show in the plot instead of the slider.
+            let modelled =
+                launcher.demo.as_ref().map(|machine| machine.card.tflops * TERMS_PER_TERAFLOP * pace.share());
+            let terms_per_second = modelled.unwrap_or((terms - terms_before) as f64 / (to - from));
             Some(TradeOffPoint {
                 responsiveness,
                 chunk_ms: pace.chunk_ms,

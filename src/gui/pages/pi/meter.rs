@@ -88,7 +88,7 @@ fn dot(ui: &mut Ui, delay_ms: f64) {
     widgets::caption(
         ui,
         format!(
-            "The dot stutters as those frames do, with each delay drawn out {EXAGGERATION} times so that you can see it."
+            "The dot stutters as a desktop's frames would, with each delay drawn out {EXAGGERATION} times so that you can see it."
         ),
     );
 }

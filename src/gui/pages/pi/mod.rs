@@ -138,7 +138,8 @@ pub fn show(ui: &mut Ui, app: &mut App) {
         start(app, evidence, None);
     }
     if let Some(status) = status.filter(|_| app.pages.pi.is_running() && !app.pages.pi.is_sweeping) {
-        widgets::card(ui, |ui| devices(ui, &status));
+        let is_paused = app.pages.pi.shared.iter().any(|shared| shared.controls().paused);
+        widgets::card(ui, |ui| devices(ui, &status, is_paused));
     }
     if let Some((figure, label)) = app.pages.pi.trade_off.clone().filter(|_| !app.pages.pi.is_sweeping) {
         plots::card(ui, app, &figure, label);
@@ -253,12 +254,13 @@ fn progress(ui: &mut Ui, state: &State, status: &job::Status) {
         },
     );
     if !state.is_sweeping {
+        widgets::caption(ui, format!("Digits from position {}.", state.typed.as_deref().unwrap_or_default()));
         widgets::progress(ui, status.fraction());
     }
 }
 
-fn devices(ui: &mut Ui, status: &job::Status) {
-    let left = status.seconds_left().map(words::duration);
+fn devices(ui: &mut Ui, status: &job::Status, is_paused: bool) {
+    let left = status.seconds_left().filter(|_| !is_paused).map(words::duration);
     let all: u64 = status.devices.iter().map(|device| device.terms).sum();
     let row = |device: &job::DeviceStatus| {
         let left =
