@@ -18,6 +18,9 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2)
 multiply(const float4* __restrict__ a, const float4* __restrict__ b, float4* __restrict__ product, u64 first_tile) {
     __shared__ float4 a_steps[2][DEPTH][TILE / 4], b_steps[2][DEPTH][TILE / 4];
     u32 tile = (first_tile + blockIdx.x) % TILES, thread = threadIdx.x;
+    // The products alone hardly leave the cache, and the card's memory draws power too. So each block also
+    // fetches a stretch of its own, which nothing then reads.
+    const float4* wandering = (tile % 2 ? a : b) + tile * 0x9E3779B1u % (SIDE * SIDE / 4 - SIDE * TILE / 2) / 8 * 8 + thread * 2;
     a += tile / PANELS * (SIDE * TILE / 4) + thread;
     b += tile % PANELS * (SIDE * TILE / 4) + thread;
     // A warp covers 4 x 8 threads, so that its shared-memory reads are broadcasts without conflicts.
@@ -31,6 +34,7 @@ multiply(const float4* __restrict__ a, const float4* __restrict__ b, float4* __r
         b_steps[half][thread / 32][thread % 32] = next_b;
         __syncthreads();
         if (stage + 1 < SIDE / DEPTH) next_a = *(a += THREADS), next_b = *(b += THREADS);
+        if (thread < 128) asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(wandering + stage * 512)));
 #pragma unroll
         for (int step = 0; step < DEPTH; step++) {
             float4 a0 = a_steps[half][step][row], a1 = a_steps[half][step][row + 16];
