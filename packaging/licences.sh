@@ -6,6 +6,7 @@ target=${1:?usage: packaging/licences.sh TARGET}
 linked=$(cargo tree --locked --target "$target" --edges normal,no-proc-macro --prefix none --format '{p}' | cut -d' ' -f1,2)
 
 echo "PeerScope holds Rust's standard library (MIT OR Apache-2.0) and the packages below."
+echo "Where a package comes with no licence file, the standard text of the licence that it names applies."
 declare -A first_with
 while IFS=$'\t' read -r package licence authors manifest; do
   grep -qxF "$package" <<<"$linked" || continue

@@ -25,8 +25,10 @@ pub fn shortfall(evidence: &Evidence, route: &Route) -> Option<String> {
         return staged
             .map(|staged| format!("{}, against {} through main memory", words::gbps(gbps), words::gbps(staged)));
     }
-    let crawling =
-        route.speeds.iter().find(|speed| speed.traffic != Traffic::AllAtOnce && speed.gbps < gbps * OF_COPY_ENGINE);
+    // Copies that vanish take no time, so a damaged route's speeds cannot be held against each other.
+    let mut comparable =
+        route.speeds.iter().filter(|speed| route.damage().is_none() && speed.traffic != Traffic::AllAtOnce);
+    let crawling = comparable.find(|speed| speed.gbps < gbps * OF_COPY_ENGINE);
     let crawling = crawling.map(|speed| {
         format!(
             "{} ({}, {}), against {} otherwise",
@@ -119,6 +121,13 @@ mod tests {
         assert_eq!(
             raised(RULE.code, healthy(), |e| e.route_mut(DIRECT).speeds.push(kernel)),
             [(Severity::Warning, vec![0, 1])]
+        );
+        assert_eq!(
+            raised(RULE.code, healthy(), |e| {
+                e.route_mut(DIRECT).speeds.push(kernel);
+                corrupt(e, DIRECT);
+            }),
+            []
         );
     }
 }
