@@ -46,6 +46,12 @@ pub fn open(store: Store, launcher: Launcher, file: Option<PathBuf>) -> anyhow::
         Box::new(create),
     );
     opened.map_err(|error| {
+        // The toolkit puts the place in its own source code before the reason.
+        let error = error.to_string();
+        let error = error
+            .rsplit_once(".rs:")
+            .and_then(|(_, rest)| rest.split_once(": "))
+            .map_or(error.as_str(), |(_, reason)| reason);
         let message = format!(
             "The window cannot open. It needs a display with OpenGL, which a server or a remote desktop may lack. \
              Everything works in a terminal too: start with `peerscope check`. ({error})"

@@ -35,8 +35,17 @@ pub fn card(ui: &mut Ui, app: &mut App, figure: &Figure, label: Option<String>) 
             widgets::caption(ui, &figure.caption);
         };
         widgets::with_controls(ui, title, |ui| save_menu(ui, app, &figure.title, label, || Some(figure.clone())));
-        let shown = canvas::show(ui, &figure.chart.scene(ui.available_width()), 1.0, |_| false);
-        app.focus = shown.clicked.or(app.focus);
+        // A figure that is scrolled out of sight only keeps its place.
+        let id = egui::Id::unique(("height", figure.name));
+        let place = ui.data(|data| data.get_temp::<f32>(id)).map(|height| egui::vec2(ui.available_width(), height));
+        if let Some(size) = place.filter(|&size| !ui.is_rect_visible(egui::Rect::from_min_size(ui.cursor().min, size)))
+        {
+            ui.allocate_space(size);
+            return;
+        }
+        let scene = figure.chart.scene(ui.available_width());
+        ui.data_mut(|data| data.insert_temp(id, scene.height));
+        app.focus = canvas::show(ui, &scene, 1.0, |_| false).clicked.or(app.focus);
     });
 }
 

@@ -37,6 +37,10 @@ pub fn strip(ui: &mut Ui, app: &mut App, view: Option<&Arc<View>>, tells: Option
         (Some(fix), true) => format!("The fix was: {fix}"),
         _ => machine.story[usize::from(result.is_some())].clone(),
     });
+    let story = story.or(opened.map(|evidence| match evidence.source {
+        Source::Pasted => "Nothing was tested on this computer. All of this rests on the text alone.".to_owned(),
+        _ => "This shows the machine as it was then.".to_owned(),
+    }));
     let fixable = result.filter(|view| {
         view.report.verdict != Verdict::Pass
             && machine.as_ref().is_some_and(|machine| machine.trouble.fix.is_some() && !machine.repaired)
