@@ -86,7 +86,10 @@ pub fn open(path: &Path) -> anyhow::Result<Report> {
 
 /// The findings are drawn afresh from the evidence, so an old report gains from today's rules.
 pub fn parse(bytes: &[u8]) -> anyhow::Result<Report> {
-    let evidence: Evidence = files::parse_versioned(bytes, Report::FORMAT, "report")?;
+    // A report that is copied out of a mail or a forum comes with a code fence or a greeting round it.
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    let object = text.find('{').zip(text.rfind('}')).and_then(|(first, last)| text.get(first..=last)).unwrap_or(&text);
+    let evidence: Evidence = files::parse_versioned(object.as_bytes(), Report::FORMAT, "report")?;
     let indices = evidence.indices();
     ensure!(indices.len() <= MAX_GPUS as usize, "it lists more than {MAX_GPUS} GPUs");
     let mut named = evidence.routes.iter().flat_map(|route| route.id.gpus());
@@ -100,5 +103,6 @@ pub fn parse(bytes: &[u8]) -> anyhow::Result<Report> {
 /// Whether these bytes are meant as a report, be it whole or not, rather than as another tool's output.
 pub fn looks_like_one(bytes: &[u8]) -> bool {
     let (start, ..) = encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(1 << 20)]);
-    start.trim_start().starts_with('{') && ["\"format\"", "\"app_version\""].iter().any(|field| start.contains(field))
+    let has = |field: &str| start.contains(&format!("\"{field}\""));
+    has("app_version") || (has("format") && (has("verdict") || start.trim_start().starts_with('{')))
 }

@@ -13,7 +13,7 @@ fn home_with_report() -> (Home, Value) {
 }
 
 #[test]
-fn what_is_printed_is_what_is_saved_and_reopens_the_same_even_as_utf16() {
+fn what_is_printed_is_what_is_saved_and_reopens_the_same_as_utf16_or_in_a_post() {
     let (home, report) = home_with_report();
     let (_, listed) = home.json(&["reports"]);
     assert_eq!(home.json(&["explain", listed[0]["path"].as_str().unwrap()]), (1, report.clone()));
@@ -21,6 +21,8 @@ fn what_is_printed_is_what_is_saved_and_reopens_the_same_even_as_utf16() {
     let text = format!("\u{feff}{}", home.read("sick.json").replace('\n', "\r\n"));
     home.write("powershell.json", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>());
     assert_eq!(home.json(&["explain", "powershell.json"]).1, report);
+    home.write("post.txt", format!("Here it is:\n```json\n{}```\nThanks!\n", home.read("sick.json")));
+    assert_eq!(home.json(&["explain", "post.txt"]).1, report);
 }
 
 #[test]
