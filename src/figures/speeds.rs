@@ -107,10 +107,12 @@ pub fn of_focus(evidence: &Evidence, focus: Focus) -> Chart {
     Chart::Bars(Bars { groups: vec![bars.into()] })
 }
 
-/// What is most worth looking at: the worst route, or else a direct one, or else the first GPU.
+/// What is most worth looking at: the worst route, or else the slowest direct one, or else the first GPU.
 pub fn default_focus(evidence: &Evidence) -> Option<Focus> {
     let weight = |route: &&Route| {
-        (route.outcome.is_failure(), diagnose::is_slow(evidence, route), route.gbps().is_some(), route.id.via)
+        // Speeds count only by powers of two, so that noise does not choose among equal routes.
+        let slowness = route.gbps().map(|gbps| -gbps.log2().round() as i32);
+        (route.outcome.is_failure(), diagnose::is_slow(evidence, route), slowness.is_some(), route.id.via, slowness)
     };
     let route = evidence.routes.iter().rev().max_by_key(weight).map(|route| route.id);
     let of_route =

@@ -46,12 +46,13 @@ pub fn open(store: Store, launcher: Launcher, file: Option<PathBuf>) -> anyhow::
         Box::new(create),
     );
     opened.map_err(|error| {
-        // The toolkit puts the place in its own source code before the reason.
+        // The toolkit puts the place in its own source code before the reason, and a dump of its state after it.
         let error = error.to_string();
         let error = error
             .rsplit_once(".rs:")
             .and_then(|(_, rest)| rest.split_once(": "))
             .map_or(error.as_str(), |(_, reason)| reason);
+        let error = error.split(": ").next().unwrap_or(error);
         let message = format!(
             "The window cannot open. It needs a display with OpenGL, which a server or a remote desktop may lack. \
              Everything works in a terminal too: start with `peerscope check`. ({error})"

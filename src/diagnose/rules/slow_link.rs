@@ -15,7 +15,12 @@ const FAR_SLOWER: f64 = 0.4;
 fn check(evidence: &Evidence) -> Vec<Finding> {
     let finding = |gpu: &Gpu| {
         let (reading, suspect) = degraded(evidence, gpu).unzip();
-        let confidence = if reading.is_some() { Confidence::Confirmed } else { Confidence::Likely };
+        let (confidence, why) = match reading {
+            Some(_) => {
+                (Confidence::Confirmed, "The link itself reports that it runs below its ability while it carries data.")
+            }
+            None => (Confidence::Likely, "The card's own link is the one thing that all its slow routes share."),
+        };
         let facts: Vec<String> =
             [reading, slow_with_host(evidence, gpu), slow_with_partners(evidence, gpu)].into_iter().flatten().collect();
         let Some(detail) = facts.first().cloned() else { return narrower(gpu) };
@@ -33,7 +38,7 @@ fn check(evidence: &Evidence) -> Vec<Finding> {
         let cause = Cause {
             title: title.to_owned(),
             confidence,
-            evidence: detail.clone(),
+            evidence: why.to_owned(),
             step,
             suspect: suspect.or(Some(Part::Slot(gpu.index))),
         };
