@@ -14,6 +14,7 @@ use crate::figures::timelines;
 use crate::model::{Evidence, TradeOff, words};
 use crate::pi::pace::Pace;
 use crate::runner;
+use crate::runner::joined;
 use crate::runner::pi::{Controls, Digits, Ending, Job, Options, Phase, Shared, drives_display, trade_off};
 use crate::store::files;
 use crate::tables::Table;
@@ -107,7 +108,7 @@ impl Cli {
                     });
                 }
             }
-            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            joined(thread)
         })
     }
 }

@@ -8,7 +8,7 @@ use crate::model::{
     words,
 };
 
-fn cause(
+pub fn cause(
     title: &str,
     confidence: Confidence,
     evidence: impl Into<String>,

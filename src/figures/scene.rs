@@ -2,6 +2,7 @@
 
 use super::palette::{Paint, Status, Tone};
 use super::text::{self, Font};
+use crate::model::RouteId;
 
 pub type Point = (f32, f32);
 
@@ -73,6 +74,13 @@ pub enum Focus {
     Gpu(u32),
     /// Source and destination.
     Pair(u32, u32),
+}
+
+impl Focus {
+    /// The pair that a route joins, or else its one GPU.
+    pub fn of(route: RouteId) -> Option<Self> {
+        route.pair().map(|(from, to)| Self::Pair(from, to)).or(route.gpus().pop().map(Self::Gpu))
+    }
 }
 
 /// A part that has a name for screen readers and tooltips.

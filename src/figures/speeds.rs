@@ -87,7 +87,7 @@ fn bar(evidence: &Evidence, id: RouteId, label: String) -> Bar {
         status,
         tone: if id.via == Via::Host { Tone::Wire } else { Tone::Accent },
         note,
-        focus: id.pair().map(|(from, to)| Focus::Pair(from, to)).or(id.gpus().pop().map(Focus::Gpu)),
+        focus: Focus::of(id),
     }
 }
 
@@ -115,8 +115,7 @@ pub fn default_focus(evidence: &Evidence) -> Option<Focus> {
         (route.outcome.is_failure(), diagnose::is_slow(evidence, route), slowness.is_some(), route.id.via, slowness)
     };
     let route = evidence.routes.iter().rev().max_by_key(weight).map(|route| route.id);
-    let of_route =
-        route.and_then(|id| id.pair().map(|(from, to)| Focus::Pair(from, to)).or(id.gpus().pop().map(Focus::Gpu)));
+    let of_route = route.and_then(Focus::of);
     of_route.or(evidence.gpus.first().map(|gpu| Focus::Gpu(gpu.index)))
 }
 

@@ -54,6 +54,11 @@ pub struct Finished {
     pub path: Option<PathBuf>,
 }
 
+/// Waits for a thread's result, and carries its panic on.
+pub fn joined<T>(thread: std::thread::ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
 pub const FREEZE_WARNING: &str = "A broken direct route can freeze the whole computer, so save your work first. \
     If it does freeze, restart it and open PeerScope again: it will say what was running.";
 

@@ -6,6 +6,7 @@ use super::run::{Abort, Failure, Run, handle};
 use super::{Finished, Session, inventory};
 use crate::backend::Survey;
 use crate::model::{Layer, Record, RunKind, Step};
+use crate::runner::joined;
 use crate::supervisor::{START_PATIENCE, TEST_PATIENCE, Worker};
 use crate::worker::protocol::{Event, Request};
 
@@ -101,10 +102,7 @@ impl Run<'_> {
         };
         let answers: Result<Vec<_>, Abort> = std::thread::scope(|scope| {
             let threads: Vec<_> = requests.iter().map(|request| scope.spawn(|| ask(request))).collect();
-            threads
-                .into_iter()
-                .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                .collect()
+            threads.into_iter().map(joined).collect()
         });
         let (workers, surveys) = answers?.into_iter().unzip();
         Ok((Crew(workers), surveys))

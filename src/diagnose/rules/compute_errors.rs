@@ -16,13 +16,7 @@ fn check(evidence: &Evidence) -> Vec<Finding> {
             words::count(tally.work.compute_errors, "value"),
             if is_hot { ", and the card ran hot" } else { "" }
         );
-        let cause = |title: &str, confidence, evidence: String, step| Cause {
-            title: title.to_owned(),
-            confidence,
-            evidence,
-            step,
-            suspect: None,
-        };
+        let cause = |title: &str, confidence, why: String, step| causes::cause(title, confidence, why, step, None);
         let heat = is_hot.then(|| {
             let why = format!("It was slowed by heat for {}.", words::duration(tally.heat_seconds));
             cause("Overheating", Confidence::Likely, why, throttled::cool(evidence))

@@ -74,13 +74,7 @@ fn layers(evidence: &Evidence) -> Vec<String> {
 }
 
 fn reasons(evidence: &Evidence, lost_by_driver: bool) -> Vec<Cause> {
-    let cause = |title: &str, confidence, evidence: &str, step| Cause {
-        title: title.to_owned(),
-        confidence,
-        evidence: evidence.to_owned(),
-        step,
-        suspect: None,
-    };
+    let cause = |title: &str, confidence, why: &str, step| causes::cause(title, confidence, why, step, None);
     let unset = || {
         let command =
             if evidence.host.os == Os::Windows { "set CUDA_VISIBLE_DEVICES=" } else { "unset CUDA_VISIBLE_DEVICES" };

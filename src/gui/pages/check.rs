@@ -35,8 +35,7 @@ pub fn show(ui: &mut Ui, app: &mut App) {
         source::before_and_after(ui, app, &view);
     }
     let traffic = step.as_ref().and_then(Step::route);
-    let under_test =
-        traffic.and_then(|id| id.pair().map(|(from, to)| Focus::Pair(from, to)).or(id.gpus().pop().map(Focus::Gpu)));
+    let under_test = traffic.and_then(Focus::of);
     machine(ui, app, &view, traffic, under_test);
     if is_running {
         return;

@@ -15,6 +15,7 @@ use crate::pi::launch::Arithmetic;
 use crate::pi::ledger::Ledger;
 use crate::pi::pace::Sizer;
 use crate::pi::series::Series;
+use crate::runner::joined;
 use crate::runner::run::handle;
 use crate::supervisor::{Answer, START_PATIENCE, TEST_PATIENCE, Trouble, Worker};
 use crate::worker::protocol::{Event, Request};
@@ -86,10 +87,7 @@ impl Device {
         std::thread::scope(|scope| {
             let threads: Vec<_> =
                 gpus.iter().enumerate().map(|(row, &gpu)| scope.spawn(move || Self::start(job, row, gpu))).collect();
-            threads
-                .into_iter()
-                .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                .collect()
+            threads.into_iter().map(joined).collect()
         })
     }
 

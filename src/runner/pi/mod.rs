@@ -16,6 +16,7 @@ use crate::model::{Evidence, words};
 use crate::pi::ledger::Ledger;
 use crate::pi::published;
 use crate::pi::series::Series;
+use crate::runner::joined;
 use crate::store::{Store, checkpoints};
 use crate::supervisor::Launcher;
 use device::Device;
@@ -206,9 +207,7 @@ impl Job<'_> {
                     saved = Instant::now();
                 }
             }
-            threads
-                .into_iter()
-                .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            threads.into_iter().try_for_each(joined)
         })?;
         let ledger = queue.ledger();
         let has_progress = ledger.indices_left() < ledger.series.indices();

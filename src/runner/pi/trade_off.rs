@@ -8,6 +8,7 @@ use anyhow::{Context, ensure};
 use super::{Job, Options, Phase, Shared, default_paced};
 use crate::model::{Evidence, TradeOff, TradeOffPoint, words};
 use crate::pi::pace::Pace;
+use crate::runner::joined;
 use crate::runner::run::choose;
 use crate::supervisor::Launcher;
 
@@ -17,7 +18,7 @@ const MEASURE: Duration = Duration::from_millis(1250);
 /// A demo card's speed, in the proportion that an H100 shows.
 const TERMS_PER_TERAFLOP: f64 = 1.4e8;
 /// Far enough out that an index costs the same throughout the sweep.
-const POSITION: u64 = 1_000_000_000_000_000;
+const POSITION: u64 = crate::pi::position::MAX;
 
 /// `None` if the user stopped it.
 pub fn measure(
@@ -73,7 +74,7 @@ pub fn measure(
         };
         let points: Vec<TradeOffPoint> = SETTINGS.into_iter().map_while(point).collect();
         let was_stopped = shared.stop.swap(true, Ordering::Relaxed);
-        running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map(|_| (points, was_stopped))
+        joined(running).map(|_| (points, was_stopped))
     })?;
     if was_stopped {
         return Ok(None);
